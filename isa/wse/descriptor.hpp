@@ -99,6 +99,8 @@ inline constexpr int completion_task_shift = 8;
 inline constexpr int on_control_task_shift = 16;
 // This field holds the microthread's id plus one, or 0 for none.
 inline constexpr int microthread_shift = 24;
+// Marks a DSR as an argument for @map.
+inline constexpr std::uint32_t single_step = 1 << 28;
 }  // namespace option
 
 // `block` and `unblock` take this plus a microthread's id.

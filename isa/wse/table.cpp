@@ -43,7 +43,7 @@ struct Kinds {
   OperandKind number{
       "n", "a 32-bit number", {}, NumberRange{INT32_MIN, INT32_MAX, 1, NumberStyle::decimal, true}};
   OperandKind label = number_below("label", "a code address", 0x1'0000, NumberStyle::code_address);
-  OperandKind options = number_below("options", "an operation's options", 1 << 28, NumberStyle::hex);
+  OperandKind options = number_below("options", "an operation's options", 1 << 29, NumberStyle::hex);
   OperandKind config =
       number_below("config", "a configuration register's address", 0x1'0000, NumberStyle::hex);
   OperandKind index = number_below("index", "a number from 0 to 65535", 0x1'0000);
@@ -280,6 +280,8 @@ class TableBuilder {
     service_with_choice(Service::load_dsr_pointer, "ldsr.pointer", {dsr_}, register_or_number_,
                         "makes a DSR a pointer");
     service(Service::store_dsr, "stsr", {ra_, number_, dsr_}, "stores a descriptor");
+    service(Service::store_dsr, "stsr.map", {ra_, number_, dsr_}, "stores a descriptor for @map").fixed.mode =
+        1;
     service_with_choice(Service::set_dsr_address, "dsr.address", {dsr_}, register_or_number_,
                         "sets a DSR's address", Unit::descriptor_field);
     service_with_choice(Service::set_dsr_extent, "dsr.extent", {dsr_}, register_or_number_,

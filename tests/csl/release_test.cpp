@@ -85,6 +85,37 @@ TEST_CASE("@map has as many 16-bit elements in a wavelet as an operation on the 
   CHECK_CONTAINS(compile_for_release(program).warnings, "two 16-bit elements share a wavelet");
 }
 
+TEST_CASE("how a DSR was last loaded decides whether @map, or any other builtin, may use it") {
+  const auto message_of = [](const std::string& options, const std::string& use) {
+    const std::string program = R"(
+      export var out: [2]u16;
+      const all = @get_dsd(mem1d_dsd, .{ .base_address = &out, .extent = 2 });
+      const input = @get_dsr(dsr_src1, 1);
+      fn next(x: u16) u16 { return x + 1; }
+      fn main() void {
+        @load_to_dsr(input, all, .{ .single_step = true });
+        @map(next, input, all);
+        @load_to_dsr(input, all, .{)" +
+                                options + "});\n" + use + "}";
+    const CompiledCsl compiled = compile_for_release(program, "2.10");
+    std::vector<std::string> messages;
+    for (const Engine engine : both_engines) {
+      const LaunchResult result = make_machine(compiled.image)->launch({.entry = "main"}, {.engine = engine});
+      std::string& message = messages.emplace_back(result.fault ? render(*result.fault) : "");
+      for (const Diagnostic& warning : result.warnings) message += render(warning);
+    }
+    CHECK(messages.front() == messages.back());
+    return messages.front();
+  };
+  const std::string map = "@map(next, input, all);";
+  const std::string move = "@mov16(all, input);";
+  CHECK(message_of(".single_step = true", map) == "");
+  CHECK_CONTAINS(message_of(".save_address = true", map), "error: @map is not defined on a DSR");
+  CHECK_CONTAINS(message_of("", map), "warning: @map uses a DSR that is not loaded with .single_step");
+  CHECK_CONTAINS(message_of(".single_step = true", move), "can be used only by @map");
+  CHECK(message_of(".save_address = true", move) == "");
+}
+
 TEST_CASE("no release gives a queue the colour of a DSD in a DSR, and 2.10 not of one in @map") {
   const std::string input = R"(
     const input = @get_dsd(fabin_dsd, .{ .extent = 1, .fabric_color = @get_color(1), .input_queue = @get_input_queue(2) });

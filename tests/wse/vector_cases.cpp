@@ -180,6 +180,8 @@ std::vector<Case> operand_cases() {
           dsr.extent dest, 7
           dsr.stride dest, 2
           v.mov32 dest, src0
+          ldsr src1, zero, first, 1 << 28
+          stsr.map zero, out + 24, src1
           stsr zero, out + 24, dest
           sh zero, out + 24, zero)",
        {3, 0, 6, 0, 9, 0, 0x70000, 2, 1, 1, 1},

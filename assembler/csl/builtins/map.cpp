@@ -69,7 +69,8 @@ class MapArgument {
       return;
     }
     record_ = is_dsr(types, type) ? emitter.allocate(types.mem4d_dsd) : emitter.address_of(operand_);
-    if (is_dsr(types, type)) emitter.machine("stsr $0, " + dsr_name(context_, operand_), {{"*m", *record_}});
+    if (is_dsr(types, type))
+      emitter.machine("stsr.map $0, " + dsr_name(context_, operand_), {{"*m", *record_}});
     length_ = emitter.machine("v.count $0, $1", {{"r", *record_}}, types.u16);
     flags_ = is_dsr(types, type)
                  ? emitter.load(emitter.displace(*record_, offsetof(wse::Descriptor, flags)), types.u16)

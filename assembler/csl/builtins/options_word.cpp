@@ -16,6 +16,7 @@ OptionsWord::OptionsWord(Context& context, const Settings& settings) : context_(
         context.error("on WSE-3 an operation has no priority").help("give it to the DSD or the FIFO"));
   }
   word_ |= settings.flag("save_address") ? option::save_address : 0;
+  word_ |= settings.flag("single_step") ? option::single_step : 0;
   const wse::Completion completion = read_completion(settings, option::completion_task_shift);
   word_ |= static_cast<std::uint32_t>(completion) << option::completion_shift;
   word_ |= static_cast<std::uint32_t>(read_on_control(settings)) << option::on_control_shift;

@@ -42,7 +42,8 @@ enum class WarningKind : std::uint8_t {
   absent_filter,
   queue_uninitialised,
   queue_has_other_colour,
-  operand_too_short
+  operand_too_short,
+  map_without_single_step
 };
 
 }  // namespace tilevm::wse

@@ -112,7 +112,21 @@ void load_descriptor_register(Tick& tick, const Operation& op) {
                     op.target | std::exchange(pe.next_options, 0)};
 }
 
+// The manual leaves @map unspecified on a DSR that was not loaded with .single_step. With .save_address the
+// program plainly expects the DSR to move on, which it would not.
+void check_dsr_of_map(Tick& tick, const Dsr& dsr) {
+  if ((dsr.options & option::single_step) != 0) return;
+  if ((dsr.options & option::save_address) != 0)
+    tick.fault("@map is not defined on a DSR that is loaded with .save_address");
+  else if (PendingDiagnostic* warning = tick.warn(WarningKind::map_without_single_step,
+                                                  "@map uses a DSR that is not loaded with .single_step"))
+    warning->advice = "a real PE's result is unspecified: give @load_to_dsr .{ .single_step = true }";
+}
+
 void store_descriptor_register(Tick& tick, const Operation& op) {
+  const bool is_for_map = op.mode != 0;
+  if (is_for_map) check_dsr_of_map(tick, tick.dsr(op.e));
+  if (tick.halted()) return;
   const auto words = std::bit_cast<std::array<Word, 5>>(tick.dsr(op.e).descriptor);
   for (std::size_t word = 0; word < words.size(); ++word)
     tick.store(address_operand(tick.pe, op) + 4 * word, 4, words[word]);

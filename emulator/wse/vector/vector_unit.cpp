@@ -86,6 +86,8 @@ void open_operands(Tick& tick, VectorOperation& operation, Operands dsrs) {
   std::optional<std::uint32_t> length;
   const auto add = [&](Cursor& cursor, const Dsr* dsr, std::uint8_t size) {
     if (dsr == nullptr) return;
+    if ((dsr->options & option::single_step) != 0 && !tick.halted()) [[unlikely]]
+      tick.fault("a DSR that is loaded with .single_step can be used only by @map");
     cursor.size = size;
     const std::optional<std::uint32_t> own = open_operand(tick, cursor, *dsr, &cursor == &operation.dest);
     if (own && length.value_or(0) == 0) length = own;
