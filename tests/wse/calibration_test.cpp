@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "tilevm/emulator/observer.hpp"
 #include "tilevm/tests/wse/harness.hpp"
 
 namespace tilevm::wse::testing {
@@ -201,6 +202,62 @@ TEST_CASE("an asynchronous send of 32 words and its task take 50 cycles on WSE-3
       })";
   CHECK(cycles_of_task("wse3", declarations,
                        "@fmovs(away, first, .{ .async = true, .activate = stop_id });") == about(50, 0.03));
+}
+
+TEST_CASE("an asynchronous send's first wavelet is on the link after 7 cycles on WSE-3") {
+  struct Times : Observer {
+    void instruction(const Step& step) override {
+      if (step.core == 0 && ++instructions == 2) last_dsr_load = step.cycle;
+      for (const Effect& effect : step.effects)
+        if (effect.kind == Effect::Kind::receive) arrival = step.cycle;
+    }
+    int instructions = 0;
+    Cycle last_dsr_load = 0;
+    Cycle arrival = 0;
+  } times;
+  const std::string data = "fabout away, 2, 0, 1\n fabin back, 0, 0, 1\n mem1d value, out, 1";
+  const auto image = build(
+      wafer(2,
+            {program("unary v.mov32, away, value, ASYNC", data), program("unary v.mov32, value, back", data)},
+            ".route 0, 0, 0, rx=R tx=E\n.route 1, 0, 0, rx=W tx=R"),
+      "wse3");
+  REQUIRE(!make_wafer(image)->launch({.entry = "main"}, {.observer = &times}).fault);
+  // In the published trace the send is dispatched 4 cycles after its last DSR load. From the link, the
+  // wavelet has a hop of 2 cycles and a ramp of 3 to go.
+  CHECK(times.arrival - times.last_dsr_load == 4 + 7 + 2 + 3);
+}
+
+// The published task keeps four statistics of its wavelets and counts them, in about 20 instructions. The
+// model is 15% slower than that.
+TEST_CASE("a data task that keeps running statistics repeats about every 40 cycles on WSE-3") {
+  const auto cycles = [](int count) {
+    return cycles_of_task("wse3",
+                          fmt::format(R"(
+        export var samples = @constants([{0}]f32, 0.5);
+        export var sum: f32;
+        export var squares: f32;
+        export var most: f32;
+        export var least: f32;
+        export var seen: u32;
+        task observe(sample: f32) void {{
+          sum += sample;
+          squares += sample * sample;
+          if (sample > most) most = sample;
+          if (sample < least) least = sample;
+          seen += 1;
+          if (seen == {0}) @activate(stop_id);
+        }}
+        const all = @get_dsd(mem1d_dsd, .{{ .base_address = &samples, .extent = {0} }});
+        const away = @get_dsd(fabout_dsd, .{{ .extent = {0}, .output_queue = @get_output_queue(2) }});
+        comptime {{
+          @initialize_queue(@get_output_queue(2), .{{ .color = @get_color(0) }});
+          @initialize_queue(@get_input_queue(3), .{{ .color = @get_color(0) }});
+          @bind_data_task(observe, @get_data_task_id(@get_input_queue(3)));
+        }})",
+                                      count),
+                          "@fmovs(away, all, .{ .async = true });");
+  };
+  CHECK((cycles(100) - cycles(50)) / 50.0 == about(40, 0.16));
 }
 
 TEST_CASE("a data task that forwards its wavelet repeats every 9 to 12 cycles on WSE-3") {
