@@ -22,4 +22,11 @@ ElementType type_shown_by(const ShapedArray& file) {
   return {file.has_decimals ? ElementType::Kind::floating : ElementType::Kind::signed_integer, 4};
 }
 
+void refuse_possible_heading(const ShapedArray& file, const std::string& path) {
+  if (!file.opens_with_column_numbers) return;
+  throw Error(
+      Diagnostic::error({path, 1}, "this row could be values, or pandas' heading for unnamed columns")
+          .help("if it is a heading, give pandas header=False. If not, put a line with a # above it"));
+}
+
 }  // namespace tilevm

@@ -54,6 +54,12 @@ bool are_headings(const std::vector<std::string>& cells) {
   });
 }
 
+bool are_column_numbers(const std::vector<std::string>& cells) {
+  std::size_t column = 0;
+  return std::ranges::all_of(
+      cells, [&](const std::string& cell) { return without_quotes(cell) == std::to_string(column++); });
+}
+
 [[noreturn]] void refuse_cell(std::string_view cell, const SourceLocation& where) {
   cell = trimmed(cell);
   if (cell.empty())
@@ -93,6 +99,7 @@ ShapedArray read_csv(const std::string& path) {
     fail({path}, "this is not CSV in UTF-8 or ASCII: it holds zero bytes");
   std::vector<Number> numbers;
   std::size_t columns = 0;
+  bool opens_with_column_numbers = false;
   std::uint32_t line_number = 0;
   for (const std::string& line : split(text, "\n\r")) {
     ++line_number;
@@ -101,6 +108,7 @@ ShapedArray read_csv(const std::string& path) {
     const bool is_first = columns == 0;
     if (is_first) columns = cells.size();
     if (is_first && are_headings(cells)) continue;
+    if (line_number == 1) opens_with_column_numbers = are_column_numbers(cells);
     std::uint32_t column = 1;
     for (const std::string& cell : cells) {
       const std::optional<Number> number = number_in_cell(cell);
@@ -118,7 +126,8 @@ ShapedArray read_csv(const std::string& path) {
   ShapedArray table{.values = {type_for(numbers), Bytes(8 * numbers.size())},
                     .shape = rows == 1 || columns == 1 ? Shape{numbers.size()} : Shape{rows, columns},
                     .is_from_text = true,
-                    .has_decimals = std::ranges::any_of(numbers, &Number::is_real)};
+                    .has_decimals = std::ranges::any_of(numbers, &Number::is_real),
+                    .opens_with_column_numbers = opens_with_column_numbers && rows > 1};
   for (std::size_t index = 0; index < numbers.size(); ++index)
     store_element(table.values.type, numbers[index], &table.values.bytes[8 * index]);
   return table;

@@ -60,6 +60,8 @@ struct ShapedArray {
   bool is_from_text = false;
   // Whether that text writes any number as a float, such as 2.0.
   bool has_decimals = false;
+  // Whether that text opens with the row 0,1,2..., which pandas writes as the heading of unnamed columns.
+  bool opens_with_column_numbers = false;
 };
 
 // Throws Error, listing the types.

@@ -81,6 +81,7 @@ void Buffers::declare(const BufferSpec& spec, bool addressed) {
   Buffer buffer = symbol.value_or(Buffer{.name = spec.name, .type_is_guessed = true});
   std::optional<ShapedArray> file;
   if (!spec.file.empty() && !symbol) file = read_array(spec.file);
+  if (file && !spec.count) refuse_possible_heading(*file, spec.file);
   if (spec.type || file || !spec.fields.empty()) {
     buffer.type = spec.type.value_or(file ? type_shown_by(*file) : byte_type);
     buffer.type_is_guessed = false;

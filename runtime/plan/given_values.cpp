@@ -24,10 +24,11 @@ GivenValues::GivenValues(Buffers& buffers, const DataSpec& spec, Role role)
 GivenValues::~GivenValues() { buffers_.values_per_point = 0; }
 
 ElementType GivenValues::guess_type() {
-  if (file_ && !file_->is_from_text) return file_->values.type;
+  // Whole numbers in text show no width, so the buffer's own guess stands.
+  if (file_) return file_->is_from_text && !file_->has_decimals ? buffer_.type : type_shown_by(*file_);
   const auto is_real = [&](const Formula& formula) { return formula.evaluate(buffers_).is_real; };
-  const bool has_decimals = file_ ? file_->has_decimals : std::ranges::any_of(spec_.list, is_real);
-  return has_decimals ? ElementType{ElementType::Kind::floating, 4} : buffer_.type;
+  return std::ranges::any_of(spec_.list, is_real) ? ElementType{ElementType::Kind::floating, 4}
+                                                  : buffer_.type;
 }
 
 Placement GivenValues::begin_core(std::uint32_t core) {
@@ -48,6 +49,7 @@ Placement GivenValues::begin_core(std::uint32_t core) {
     fail(spec_.where, "{} values are too many for '{}', which holds {} of {}{}", count, spec_.name, room,
          type_.name(), cores_.size() > 1 ? fmt::format(" on each of {} cores", cores_.size()) : "");
   if (is_listed) check_length(count, room);
+  if (file_ && !stated_count_ && count != room) refuse_possible_heading(*file_, spec_.file);
   first_ = is_dealt_out ? count * (std::ranges::lower_bound(cores_, core) - cores_.begin()) : 0;
   place.size = count * type_.bytes;
   return place;

@@ -158,12 +158,27 @@ def test_csv_as_people_save_it(tilevm, run, text):
         ("NA\n2\n3\n", "a.csv:1:1: error: 'NA' is not a number"),
         ("1;2\n", "separate the values with commas"),
         (",0\n0,5\n", "index=False"),
+        ("0\n7\n8\n", "a.csv:1:1: error: this row could be values, or pandas' heading"),
+        ('\ufeff"0"\r\n7\r\n', "header=False"),
+        ("0,1\n5,6\n7,8\n", "6 values are too many"),
         ("name\n", "holds no numbers"),
         ("1,2\n".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_csv_that_cannot_be_read(tilevm, run, text, message):
     assert message in run("--set", "row=" + tilevm.write("a.csv", text), status=2).stderr
+
+
+@pytest.mark.parametrize("text, row", [("0,1\n2,3\n", "0123"), ("#\n0\n7\n", "0700"), ("0,1,2\n", "0120")])
+def test_csv_that_opens_with_column_numbers_but_has_no_heading(tilevm, run, text, row):
+    assert run("--set", "row=" + tilevm.write("a.csv", text), "--dump", "row").stdout.split() == list(row)
+
+
+def test_a_csv_that_sizes_its_buffer_cannot_open_with_column_numbers(tilevm, run):
+    tilevm.write("a.csv", "0,1\n5,6\n")
+    plan = 'sources = "k"\n[[buffer]]\nname = "table"\nplace = "host"\nfile = "a.csv"\n'
+    assert "header=False" in tilevm("run", tilevm.write("run.toml", plan), status=2).stderr
+    tilevm("run", tilevm.write("run.toml", plan + "count = 4"))
 
 
 @pytest.mark.parametrize(
