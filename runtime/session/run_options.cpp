@@ -26,7 +26,7 @@ constexpr std::pair<const char*, std::string RunOptions::*> file_options[] = {
 void add_process_number_to_files(RunOptions& options) {
   for (const auto& [option, member] : file_options) {
     std::filesystem::path path = options.*member;
-    if (would_replace(path, path))
+    if (names_regular_file(path))
       options.*member = path.replace_extension(std::to_string(getpid()) + path.extension().string());
   }
 }

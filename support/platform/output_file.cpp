@@ -133,6 +133,8 @@ void OutputFile::commit() {
   named_draft_.reset();
 }
 
+bool names_regular_file(const std::string& path) { return !destination_of(path).empty(); }
+
 bool would_replace(const std::string& output, const std::string& other) {
   const std::string destination = destination_of(output);
   std::error_code ignored;

@@ -48,6 +48,9 @@ class OutputFile {
   std::size_t buffer_limit_ = 1 << 16;
 };
 
+// Whether writing to `path` makes or replaces a regular file. Several writers can share a device or a pipe.
+bool names_regular_file(const std::string& path);
+
 // Whether writing `output` would replace `other`. Neither needs to exist.
 bool would_replace(const std::string& output, const std::string& other);
 

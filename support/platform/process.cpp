@@ -70,7 +70,8 @@ pid_t spawn(const std::vector<std::string>& arguments, const std::string& workin
   return child;
 }
 
-// In memory that forks share. Null if there is none to be had.
+// In memory that forks share, so it is mapped at load, before the host can fork. Null if there is none to be
+// had.
 std::atomic<pid_t>* const first_fork_to_ask = [] {
   void* shared =
       mmap(nullptr, sizeof(std::atomic<pid_t>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

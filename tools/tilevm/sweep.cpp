@@ -98,8 +98,7 @@ void check_request(const SweepArguments& arguments, const std::vector<Dimension>
   if (build.inputs.empty() == arguments.command.empty())
     fail({}, "a sweep takes either a kernel or, after --, a command");
   for (const RequestedFile& file : parse_run_options(arguments.run_options).output_files())
-    // A path replaces itself unless it is a device or a pipe, which the points can share.
-    if (file.option != "--stats" && would_replace(file.path, file.path))
+    if (file.option != "--stats" && names_regular_file(file.path))
       fail({"TILEVM_OPTIONS"}, "with {}, each point of the sweep would overwrite '{}'", file.option,
            file.path);
   if (!arguments.command.empty()) {
