@@ -8,7 +8,8 @@ tests=$root/build/tests
 all_parts=(sanitize threads separate random)
 
 part_sanitize() { TILEVM_PRESET=sanitize "$dev" test; }
-part_threads() { TILEVM_PRESET=threads "$dev" test; }
+# Most random programs run on one host thread, where ThreadSanitizer finds nothing, so a few do.
+part_threads() { TILEVM_RANDOM_PROGRAMS=100 TILEVM_SEEDS=30 TILEVM_PRESET=threads "$dev" test; }
 part_separate() { TILEVM_PRESET=separate "$dev" build; }
 
 # One command a line. They run side by side.

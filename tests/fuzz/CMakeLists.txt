@@ -6,7 +6,7 @@ add_dependencies(tilevm_fuzz_targets tilevm_commands)
 tilevm_add_tests(fuzz replay_test.cpp)
 target_link_libraries(test_fuzz PRIVATE tilevm_fuzz_targets)
 
-if(CMAKE_CXX_FLAGS_RELEASE MATCHES "fuzzer-no-link")
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(tilevm-fuzz libfuzzer.cpp)
   set_target_properties(tilevm-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_options(tilevm-fuzz PRIVATE -fsanitize=fuzzer)
