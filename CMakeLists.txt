@@ -19,10 +19,9 @@ include(CTest)
 include(cmake/Layers.cmake)
 include(cmake/Home.cmake)
 
-# Another python3 may come first on PATH.
-set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter to build the Python modules for")
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 REQUIRED)
+# Another python3, without NumPy or pytest, may come first on PATH.
+set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter for the build's scripts and the tests")
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter)
 
 # Folders add to these: what clang-tidy needs before it can read the sources, and what `tilevm run` needs.
 add_custom_target(tilevm_generated_headers)

@@ -13,4 +13,5 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(command, [str(command), *sys.argv[1:]], {**os.environ, "TILEVM_PYTHON": sys.executable})
+    # cs_python runs the Python that pip installed tilevm for, even if its environment is not activated.
+    os.execve(command, [str(command), *sys.argv[1:]], {"TILEVM_PYTHON": sys.executable, **os.environ})

@@ -1,5 +1,7 @@
 """pip's build back end (PEP 517). The wheel holds what `cmake --install` gives, for Python's own prefix."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex

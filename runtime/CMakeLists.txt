@@ -44,6 +44,7 @@ add_subdirectory(device/wse)
 add_subdirectory(library)
 add_subdirectory(sdk/dpu)
 add_subdirectory(sdk/wse)
+add_subdirectory(python)
 
 # These spend their time in header-only libraries that are slow to optimise, and none is on a hot path.
 set_source_files_properties(session/run_options.cpp plan/run_file.cpp PROPERTIES COMPILE_OPTIONS -O0)

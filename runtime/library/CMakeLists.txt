@@ -17,15 +17,6 @@ configure_file(tilevmConfig.cmake ${package}/tilevmConfig.cmake COPYONLY)
 write_basic_package_version_file(${package}/tilevmConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 tilevm_install_built(cmake)
 
-set(python_package ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tilevm)
-pybind11_add_module(tilevm_python NO_EXTRAS python/native.cpp)
-set_target_properties(tilevm_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${python_package}
-  BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN/..)
-target_link_libraries(tilevm_python PRIVATE tilevm_library)
-target_compile_options(tilevm_python PRIVATE -O0)
-install(TARGETS tilevm_python DESTINATION ${TILEVM_HOME}/lib/tilevm)
-add_dependencies(tilevm_installable tilevm_python)
-
-foreach(name __init__.py _native.pyi device.py kernel.py py.typed schedule.py)
+foreach(name __init__.py _native.py device.py kernel.py py.typed schedule.py)
   tilevm_place(lib/tilevm/${name} python/tilevm/${name})
 endforeach()

@@ -1,6 +1,7 @@
-// Python with a sanitizer's runtime inside, which modules that were built with the sanitizer need.
+// Python with a sanitizer's runtime inside, which libraries that were built with the sanitizer need.
 
-#include <Python.h>
+// Declared here, so that this file can be linted where Python.h is not installed.
+extern "C" int Py_BytesMain(int count, char** arguments);
 
 // Python never frees much of what it allocates.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)

@@ -168,7 +168,8 @@ def test_the_fft_agrees_with_numpy(start, norm, inverse):
     twiddles = np.complex64(np.exp(2j * np.pi * np.arange(4) / 8))
     wafer.put("twiddle_array", np.tile(twiddles.view(np.float32), (2, 2, 1)))
     wafer.launch("csfftExecC2C", norm, inverse)
-    transform = np.fft.ifftn if inverse else np.fft.fftn
-    expected = onto_pes(transform(cube, norm=["backward", "ortho", "forward"][norm]))
+    # NumPy's own names for these three scalings need its version 1.20.
+    scale = cube.size ** (norm / 2)
+    expected = onto_pes(np.fft.ifftn(cube) * scale if inverse else np.fft.fftn(cube) / scale)
     actual = wafer.get("X", expected.shape, np.float32)
     np.testing.assert_allclose(actual, expected, atol=1e-6 * abs(expected).max())

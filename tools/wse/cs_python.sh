@@ -1,7 +1,12 @@
 #!/bin/sh
-# Runs the Python that the native module is built for, with the cerebras.sdk modules and tilevm's commands on its paths.
+# Runs the user's Python, with the cerebras.sdk modules and tilevm's commands on its paths.
 prefix=$(dirname "$(dirname "$(readlink -f "$0")")")
 export PATH="$prefix/bin:$PATH"
 export PYTHONPATH="$prefix/share/tilevm/wse-python:$prefix/lib${PYTHONPATH:+:$PYTHONPATH}"
-built_for='@Python_EXECUTABLE@'
-exec "${TILEVM_PYTHON:-$built_for}" "$@"
+python=${TILEVM_PYTHON:-python3}
+if ! command -v "$python" >/dev/null; then
+  echo "cs_python: error: cannot find '$python'; put Python on PATH, or name it in TILEVM_PYTHON" >&2
+  exit 2
+fi
+"$python" -m tilevm_sdk.check_python "${1:-}" || exit
+exec "$python" "$@"

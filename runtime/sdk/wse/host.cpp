@@ -70,11 +70,8 @@ std::uint32_t Host::read(const Region& region, const std::string& name, std::spa
                       });
 }
 
-Bytes Host::memory_of(std::uint32_t x, std::uint32_t y) const {
-  const AddressSpace& data = image_->chip->spaces.front();
-  Bytes memory(data.size);
-  wafer_->read(core_at(x, y), 0, data.origin, memory);
-  return memory;
+void Host::read_memory(std::uint32_t x, std::uint32_t y, std::span<std::uint8_t> memory) const {
+  wafer_->read(core_at(x, y), 0, image_->chip->spaces.front().origin, memory);
 }
 
 RunResult Host::run(const Goal& goal, const std::string& label) {

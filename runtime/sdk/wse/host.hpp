@@ -29,8 +29,9 @@ class Host {
   std::uint32_t write(const Region& region, const std::string& name, ByteView data);
   std::uint32_t read(const Region& region, const std::string& name, std::span<std::uint8_t> data) const;
 
-  // All of a PE's data memory.
-  Bytes memory_of(std::uint32_t x, std::uint32_t y) const;
+  // The size of a PE's data memory, and a read from its start.
+  std::uint32_t memory_size() const { return image_->chip->spaces.front().size; }
+  void read_memory(std::uint32_t x, std::uint32_t y, std::span<std::uint8_t> memory) const;
 
   // Runs towards the goal, and records that as a launch under `label`. The goal's duration is that of a copy.
   RunResult run(const Goal& goal, const std::string& label);

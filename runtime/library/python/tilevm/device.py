@@ -1,17 +1,22 @@
 """Running a program on numpy arrays."""
 
+from __future__ import annotations
+
 import contextlib
+import ctypes
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from tilevm_ffi import Callback, Handle
 
-from . import _native
-from ._native import UsageError
+from ._native import UsageError, call, unsigned
 from .kernel import Kernel
 from .schedule import Grid, Threads
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
 class SymbolInfo(NamedTuple):
@@ -49,13 +54,27 @@ class Executed(NamedTuple):
     line: int
 
 
-def _cost_of(fields: "_native.CostFields") -> Cost:
+class _ExecutedFields(ctypes.Structure):
+    _fields_ = [("cycle", ctypes.c_uint64), ("core", ctypes.c_uint32), ("thread", ctypes.c_uint32),
+                ("address", ctypes.c_uint32), ("instruction", ctypes.c_char_p), ("file", ctypes.c_char_p),
+                ("line", ctypes.c_uint32)]
+
+
+def _callback_of(observer: Callable[[Executed], object]) -> Callback:
+    def show(step: _ExecutedFields) -> None:
+        observer(Executed(step.cycle, step.core, step.thread, step.address,
+                          step.instruction.decode(errors="replace"), os.fsdecode(step.file), step.line))
+
+    return Callback(show, _ExecutedFields)
+
+
+def _cost_of(fields: list[Any]) -> Cost:
     cycles, instructions, seconds, threads = fields
     return Cost(cycles, instructions, seconds, tuple(ThreadCost(*each) for each in threads))
 
 
 def _word_of(value: float) -> int:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (float, np.floating)):
         with np.errstate(over="ignore"):
             single = np.float32(value)
         if np.isinf(single) and not np.isinf(value):
@@ -66,13 +85,7 @@ def _word_of(value: float) -> int:
     return int(value) % 2**32
 
 
-def _unsigned(name: str, value: int) -> int:
-    if not 0 <= value < 2**32:
-        raise UsageError(f"{name}={value} is out of range")
-    return value
-
-
-def _fields_of(array: NDArray[Any], writable: bool) -> "_native.ArrayFields":
+def _fields_of(array: NDArray[Any], writable: bool) -> tuple[NDArray[np.uint8], str, bool]:
     """The array is contiguous and in this machine's byte order."""
     if array.dtype.hasobject or array.dtype.kind in "US":
         raise UsageError(f"an array of {array.dtype} cannot be copied to a device")
@@ -91,9 +104,11 @@ class Device:
     """
 
     def __init__(self, kernel: Kernel, *options: str) -> None:
-        self._loaded = _native.Device(kernel._built, list(options))
+        self._handle = Handle(call("device.load", kernel._handle, [os.fsencode(each) for each in options]))
+        # Keeps alive every callback that the C++ device may hold.
+        self._observers: list[Callback | None] = []
 
-    def __enter__(self) -> "Device":
+    def __enter__(self) -> Device:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -101,26 +116,26 @@ class Device:
 
     @property
     def cores(self) -> int:
-        return self._loaded.cores()
+        return call("device.cores", self._handle)
 
     @property
     def total(self) -> Cost:
         """The cost of all launches so far."""
-        return _cost_of(self._loaded.total())
+        return _cost_of(call("device.total", self._handle))
 
     def symbol(self, name: str, core: int = 0) -> SymbolInfo:
-        address, size, kind = self._loaded.symbol(name, _unsigned("core", core))
+        address, size, kind = call("device.symbol", self._handle, name, unsigned("core", core))
         return SymbolInfo(address, size, np.dtype(f"{kind[0]}{int(kind[1:]) // 8}") if kind else None)
 
     def allocate(self, name: str, size: int) -> int:
         """Sets aside `size` bytes on every core, to be used like a symbol. Returns their address."""
-        return self._loaded.allocate(name, _unsigned("size", size))
+        return call("device.allocate", self._handle, name, unsigned("size", size))
 
     def write(self, name: str, values: ArrayLike, core: int | None = None) -> None:
         """Covers the start of a symbol, on every core that has it unless one is named."""
-        self._loaded.check_shape(name, np.shape(values))
+        call("device.check_shape", self._handle, name, np.shape(values))
         array = self._converted(name, values, core)
-        self._loaded.write(name, _fields_of(array, False), core)
+        call("device.write", self._handle, name, _fields_of(array, False), core)
 
     def read(
         self, name: str, dtype: DTypeLike = None, core: int = 0, count: int | None = None
@@ -130,9 +145,9 @@ class Device:
         if dtype is None and symbol.dtype is None:
             raise UsageError(f"the program does not say what type '{name}' has: give a dtype")
         element = np.dtype(symbol.dtype if dtype is None else dtype).newbyteorder("=")
-        length = symbol.bytes // element.itemsize if count is None else _unsigned("count", count)
+        length = symbol.bytes // element.itemsize if count is None else unsigned("count", count)
         values = np.empty(length, element)
-        self._loaded.read_into(name, (_fields_of(values, True)[0], "", True), core)
+        call("device.read_into", self._handle, name, (_fields_of(values, True)[0], "", True), core)
         return values
 
     def launch(
@@ -153,16 +168,16 @@ class Device:
         in place. An argument that is a float is passed as an f32.
         """
         inputs, outputs = inputs or {}, outputs or {}
-        call = (
+        options = (
             entry,
             [_word_of(value) for value in arguments],
             {name: _word_of(value) for name, value in (registers or {}).items()},
-            _unsigned("workers", workers),
+            unsigned("workers", workers),
         )
         if grid is None:
             if inputs or outputs or halo:
                 raise UsageError("inputs, outputs and a halo need a grid: without one, use write and read")
-            return _cost_of(self._loaded.launch(call, [], Threads(), {}, []))
+            return self._launch(options, [], Threads(), {}, [])
 
         arrays = {name: self._converted(name, values, None) for name, values in inputs.items()}
         for name, output in outputs.items():
@@ -173,37 +188,40 @@ class Device:
             arrays[name] = _contiguous_native(output)
         axes = [(axis.name, axis.extent) for axis in grid.axes]
         for name, array in arrays.items():
-            self._loaded.check_grid_shape(name, array.shape, axes)
-        cost = self._loaded.launch(
-            call,
+            call("grid.check_shape", axes, name, array.shape)
+        cost = self._launch(
+            options,
             axes,
             grid.threads,
             {name: _fields_of(array, name in outputs) for name, array in arrays.items()},
-            list(halo) if isinstance(halo, Sequence) else [halo],
+            [unsigned("halo", width) for width in (halo if isinstance(halo, Sequence) else [halo])],
         )
         for name, output in outputs.items():
             output[...] = arrays[name]
-        return _cost_of(cost)
+        return cost
 
     def observe(self, observer: Callable[[Executed], object] | None) -> None:
         """Calls the function for each instruction of later launches, in each core's order. None ends that."""
-        if observer is None:
-            return self._loaded.observe(None)
-        show = observer
-        self._loaded.observe(
-            lambda cycle, core, thread, address, text, file, line: show(
-                Executed(cycle, core, thread, address, text, os.fsdecode(file), line)
-            )
-        )
+        self._observers.append(None if observer is None else _callback_of(observer))
+        call("device.observe", self._handle, self._observers[-1])
+        del self._observers[:-1]
 
     def finish(self) -> None:
         """Completes the files that the options ask for, and allows no more launches."""
-        self._loaded.finish()
+        call("device.finish", self._handle)
+
+    def _launch(self, *arguments: object) -> Cost:
+        try:
+            fields = call("device.launch", self._handle, *arguments, release_lock=True)
+        finally:
+            for observer in filter(None, self._observers):
+                observer.raise_pending()
+        return _cost_of(fields)
 
     def _first_core_with(self, name: str) -> int:
         """A wafer's PEs may run different programs."""
         # This refuses a name that no core has.
-        self._loaded.check_shape(name, ())
+        call("device.check_shape", self._handle, name, ())
         for core in range(self.cores):
             with contextlib.suppress(UsageError):
                 self.symbol(name, core)
@@ -214,7 +232,7 @@ class Device:
         """Numbers take the symbol's type, if that loses no more than a float's rounding."""
         array = np.asarray(values)
         wanted = self.symbol(name, self._first_core_with(name) if core is None else core).dtype
-        if wanted is None and not isinstance(values, np.ndarray | np.generic):
+        if wanted is None and not isinstance(values, (np.ndarray, np.generic)):
             raise UsageError(f"the program does not say what type '{name}' has: give numpy values")
         if wanted is None or array.dtype.kind not in "biuf":
             return _contiguous_native(array)

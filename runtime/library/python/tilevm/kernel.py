@@ -1,11 +1,16 @@
 """Building a program."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
+from typing import Union
 
-from . import _native
+from tilevm_ffi import Handle
 
-Path = str | os.PathLike[str]
+from ._native import call, unsigned
+
+Path = Union[str, os.PathLike[str]]
 
 
 def _text_of(value: object) -> str:
@@ -13,7 +18,7 @@ def _text_of(value: object) -> str:
 
 
 def _listed(values: Sequence[Path] | Path) -> list[Path]:
-    return [values] if isinstance(values, str | os.PathLike) else list(values)
+    return [values] if isinstance(values, (str, os.PathLike)) else list(values)
 
 
 class Kernel:
@@ -26,23 +31,25 @@ class Kernel:
     def __init__(self, *sources: Path, target: str = "", chip: str = "", cores: int = 0,
                  defines: Mapping[str, object] | None = None, include_folders: Sequence[Path] = (),
                  c_flags: Sequence[str] = (), keep: Sequence[str] = ()) -> None:
-        self._built = _native.Kernel(
-            [os.fsencode(source) for source in sources], target, chip, cores,
-            {name: _text_of(value) for name, value in (defines or {}).items()},
+        self._handle = Handle(call(
+            "kernel.build", [os.fsencode(source) for source in sources], target, chip,
+            unsigned("cores", cores),
+            {name: os.fsencode(_text_of(value)) for name, value in (defines or {}).items()},
             [os.fsencode(folder) for folder in _listed(include_folders)],
-            [str(flag) for flag in _listed(c_flags)], [str(name) for name in _listed(keep)])
+            [os.fsencode(str(flag)) for flag in _listed(c_flags)], [str(name) for name in _listed(keep)],
+            release_lock=True))
 
     @property
     def target(self) -> str:
-        return self._built.target()
+        return call("kernel.target", self._handle)
 
     @property
     def chip(self) -> str:
-        return self._built.chip()
+        return call("kernel.chip", self._handle)
 
     @property
     def warnings(self) -> str:
-        return self._built.warnings()
+        return call("kernel.warnings", self._handle)
 
     def save(self, image_path: Path) -> None:
-        self._built.save(os.fsencode(image_path))
+        call("kernel.save", self._handle, os.fsencode(image_path))

@@ -4,9 +4,9 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Optional
 
-from ._native import UsageError, grid_error
+from ._native import UsageError, call
 
 
 class Axis(NamedTuple):
@@ -47,7 +47,7 @@ class Grid:
     def __init__(self, domain: Mapping[str, int], threads: Threads) -> None:
         axes = [Axis(name, _size(extent)) for name, extent in domain.items()]
         self.threads = _sizes(threads)
-        if message := grid_error(axes, self.threads):
+        if message := call("grid.error", axes, self.threads):
             raise UsageError(message)
         self.axes = tuple(
             GridAxis(name, extent, size, -(-extent // size))
@@ -87,7 +87,7 @@ class LayerRequest:
 
 
 # A layer that returns None is passed over.
-Layer = Callable[[LayerRequest], Grid | None]
+Layer = Callable[[LayerRequest], Optional[Grid]]
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Schedule:
             return Grid(dict(axes), self._base)
         request = LayerRequest(axes, lambda: self._plan_from(position + 1, axes))
         answer = self._layers[position](request)
-        if not isinstance(answer, Grid | None):
+        if answer is not None and not isinstance(answer, Grid):
             raise TypeError(f"a layer returns request.use(threads), request.next() or None, not {answer!r}")
         return answer or request.next()
 

@@ -1,5 +1,7 @@
 """The appliance client, with this computer as the appliance. Options that book a cluster change nothing."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import shutil
@@ -112,7 +114,7 @@ class SdkRuntime(runtime.SdkRuntime):
     def is_simulator(self) -> bool:
         return True
 
-    def __enter__(self) -> "SdkRuntime":
+    def __enter__(self) -> SdkRuntime:
         self.start()
         return self
 

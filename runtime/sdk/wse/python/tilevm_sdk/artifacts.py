@@ -1,5 +1,7 @@
 """The folder that cslc writes."""
 
+from __future__ import annotations
+
 import json
 import os
 import subprocess
@@ -8,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tilevm_wafer import installation_prefix
+from tilevm_ffi import HOME
 
 from .errors import UsageError, refuse
 
@@ -33,7 +35,7 @@ class Stream:
 
 
 def command_path(name: str) -> Path:
-    return Path(installation_prefix(), "bin", name)
+    return Path(HOME, "bin", name)
 
 
 def run_cslc(arguments: Sequence[str], folder: Path | None = None) -> str:
@@ -65,6 +67,6 @@ class SdkCompileArtifacts:
         self.streams = {name: Stream(**fields) for name, fields in self.settings.get("streams", {}).items()}
         self.initial_data = self.settings.get("initial_data", [])
 
-    def add_port_mapping(self, file: str | os.PathLike[str]) -> "SdkCompileArtifacts":
+    def add_port_mapping(self, file: str | os.PathLike[str]) -> SdkCompileArtifacts:
         self.streams.update({name: Stream(**fields) for name, fields in read_json(Path(file)).items()})
         return self

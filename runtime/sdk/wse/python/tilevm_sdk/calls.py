@@ -1,12 +1,16 @@
 """The arguments of exported functions, a 32-bit word each."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .errors import refuse
-from .tensors import Words
+
+if TYPE_CHECKING:
+    from .tensors import Words
 
 _SCALAR_TYPES = {"bool": np.bool_, "i8": np.int8, "u8": np.uint8, "i16": np.int16, "u16": np.uint16,
                  "i32": np.int32, "u32": np.uint32, "f16": np.float16, "f32": np.float32}

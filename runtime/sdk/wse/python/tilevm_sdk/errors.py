@@ -1,12 +1,14 @@
 """Errors, and the exit status of a script that does not catch them."""
 
+from __future__ import annotations
+
 import os
 import sys
 import traceback
 from pathlib import Path
 from types import TracebackType
 
-from tilevm_wafer import Fault, UsageError
+from .native import Fault, UsageError
 
 __all__ = ["Fault", "UsageError", "refuse", "warn"]
 

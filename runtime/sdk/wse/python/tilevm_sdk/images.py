@@ -1,11 +1,13 @@
 """What a wafer's image says of its programs, without running it."""
 
+from __future__ import annotations
+
 import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tilevm_wafer import describe_image
+from .native import call
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,9 @@ def _runs(numbers: range) -> list[tuple[int, int]]:
 
 
 def read_image(path: str | os.PathLike[str]) -> Image:
-    fabric, programs = describe_image(os.fsencode(path))
-    return Image(fabric, [
-        Program(*sizes, variables, [(range(*region[:3]), range(*region[3:])) for region in regions])
-        for sizes, variables, regions in programs
+    width, height, programs = call("describe_image", os.fsencode(path))
+    return Image((width, height), [
+        Program(data, code, memcpy, [(name, address, size) for name, address, size in variables],
+                [(range(*region[:3]), range(*region[3:])) for region in regions])
+        for data, code, memcpy, variables, regions in programs
     ])

@@ -1,16 +1,17 @@
 """SdkLayout: a program's layout written in Python."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tilevm_wafer import write_file
-
 from .artifacts import SdkCompileArtifacts, Stream, read_json, run_cslc
 from .errors import refuse
 from .geometry import IntVector
+from .host import write_file
 from .layout_source import layout_source
 from .platform import FP16TYPE, SdkExecutionPlatform, SdkTarget
 from .regions import SIDE_OF_EDGE, Cell, CodeRegion, Color, PortHandle, Route
@@ -146,7 +147,7 @@ class SdkLayout:
                              *(f"--import-path={path}" for path in libs)])
         print(warnings, end="", file=sys.stderr)
         settings = {**read_json(folder / "out.json"), "streams": streams, "initial_data": initial_data}
-        write_file(bytes(folder / "out.json"), json.dumps(settings, indent=2))
+        write_file(folder / "out.json", json.dumps(settings, indent=2).encode())
         if save_port_map:
-            write_file(bytes(folder) + b"_port_map.json", json.dumps(streams, indent=2))
+            write_file(Path(f"{folder}_port_map.json"), json.dumps(streams, indent=2).encode())
         return SdkCompileArtifacts(folder)

@@ -1,5 +1,7 @@
 """Writes an SdkLayout as the CSL layout file that cslc compiles."""
 
+from __future__ import annotations
+
 import itertools
 import os
 from collections.abc import Sequence

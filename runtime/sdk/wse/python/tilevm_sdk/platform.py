@@ -1,5 +1,7 @@
 """What a program is compiled for and runs on."""
 
+from __future__ import annotations
+
 import enum
 import os
 from dataclasses import dataclass, field

@@ -3,6 +3,7 @@
 import argparse
 
 from .images import Program, read_image
+from .native import UsageError
 
 _PE_BYTES = 48 * 1024
 
@@ -19,7 +20,10 @@ def main() -> None:
     parser.add_argument("-m", "--msize", action="store_true", help="a line for each PE, not for each program")
     parser.add_argument("-s", "--symbols", action="store_true", help="list each program's variables")
     options = parser.parse_args()
-    programs = [program for path in options.images for program in read_image(path).programs]
+    try:
+        programs = [program for path in options.images for program in read_image(path).programs]
+    except UsageError as error:
+        parser.exit(2, str(error))
     if options.msize:
         program_at = {pe: program for program in programs for pe in program.coordinates()}
         for pe in sorted(program_at):

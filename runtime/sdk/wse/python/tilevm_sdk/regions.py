@@ -1,18 +1,22 @@
 """The parts of an SdkLayout: code regions, their colours, routes and ports."""
 
+from __future__ import annotations
+
 import enum
 import itertools
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .errors import refuse
 from .geometry import IntRectangle, IntVector
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # A PE's x and y.
 Cell = tuple[int, int]
@@ -68,18 +72,18 @@ class RoutingPosition:
         self._input: list[Route] = []
         self._output: list[Route] = []
 
-    def set_input(self, routes: Iterable[Route]) -> "RoutingPosition":
+    def set_input(self, routes: Iterable[Route]) -> RoutingPosition:
         self._input = list(routes)
         return self
 
-    def set_output(self, routes: Iterable[Route]) -> "RoutingPosition":
+    def set_output(self, routes: Iterable[Route]) -> RoutingPosition:
         self._output = list(routes)
         return self
 
-    def add_input(self, route: Route) -> "RoutingPosition":
+    def add_input(self, route: Route) -> RoutingPosition:
         return self.set_input([*self._input, route])
 
-    def add_output(self, route: Route) -> "RoutingPosition":
+    def add_output(self, route: Route) -> RoutingPosition:
         return self.set_output([*self._output, route])
 
     def get_input(self) -> list[Route]:
@@ -112,7 +116,7 @@ def get_edge_routing(edge: Edge, routes: Sequence[RoutingPosition]) -> EdgeRoute
 @dataclass(frozen=True, eq=False)
 class PortHandle:
     name: str
-    region: "CodeRegion"
+    region: CodeRegion
     color: Color
     edge: Edge
     switch: Switch

@@ -1,12 +1,13 @@
 """SdkRuntime: the vendor's interface to a running wafer."""
 
+from __future__ import annotations
+
 import operator
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .artifacts import Port, SdkCompileArtifacts, Stream
 from .calls import check_count, pack_arguments
@@ -17,12 +18,16 @@ from .tensors import (
     MemcpyDataType,
     MemcpyOrder,
     Rectangle,
-    Words,
     bytes_for_wavelets,
     device_type,
     tensor_of,
     words_of,
 )
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from .tensors import Words
 
 _COLOR_COUNT = 24
 _MESSAGE_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")

@@ -4,6 +4,8 @@ The wafer only runs inside these calls. A command runs it as far as it can go; w
 pending task, and a deadlock becomes an error once the host has to wait for such a task.
 """
 
+from __future__ import annotations
+
 import io
 import math
 import sys
@@ -11,15 +13,19 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from tilevm_wafer import Host, write_file
 
 from .artifacts import Port, SdkCompileArtifacts
 from .errors import Fault, refuse, warn
-from .tensors import Rectangle, Words
+from .host import Host, write_file
+from .tensors import Rectangle
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from .tensors import Words
 
 # The emulator's number for the side of a router that leads to its own PE.
 RAMP = 4
@@ -63,7 +69,7 @@ class Task:
 
 class Session:
     def __init__(self, artifacts: SdkCompileArtifacts) -> None:
-        self.host = Host(str(artifacts.image), "sim.log")
+        self.host = Host(artifacts.image, Path("sim.log"))
         # Runs once, at the latest when Python exits: a trace is most wanted when a fault prevents stop().
         self._finish_once = weakref.finalize(self, self.host.finish)
         self.offset_x, self.offset_y, self.width, self.height = self.host.rectangle()
@@ -76,9 +82,7 @@ class Session:
             self.write(Rectangle(*entry["rectangle"]), entry["name"], data)
 
     def _listen_to_streams(self, artifacts: SdkCompileArtifacts) -> None:
-        for stream in artifacts.streams.values():
-            if not stream.is_input:
-                self.host.listen(stream.port)
+        self.host.listen([stream.port for stream in artifacts.streams.values() if not stream.is_input])
         if self.host.size_of(0, 0, _STREAMING_COLORS_SYMBOL):
             colors = int(self.read_symbol(0, 0, _STREAMING_COLORS_SYMBOL, np.uint32)[0])
             for color in range(colors.bit_length()):
@@ -192,17 +196,15 @@ class Session:
 
     def receive(self, ports: Sequence[Port], count: int, deliver: Callable[[Words], None]) -> Task:
         """`deliver` gets a row of wavelets for each port."""
-        for port in ports:
-            self.host.listen(port)
+        self.host.listen(ports)
 
         def complete() -> None:
-            deliver(np.array([self.host.take(port, count) for port in ports]))
+            deliver(self.host.take(ports, count))
 
         return self.submit(Task("stream from the wafer", received=ports, count=count, complete=complete))
 
     def dump_core(self, path: Path) -> None:
-        memories = [[np.frombuffer(self.host.memory_of(x, y), np.uint8) for x in range(self.width)]
-                    for y in range(self.height)]
+        memories = [[self.host.memory_of(x, y) for x in range(self.width)] for y in range(self.height)]
         archive = io.BytesIO()
         np.savez_compressed(archive, memory=np.array(memories))
-        write_file(bytes(path), archive.getvalue())
+        write_file(path, archive.getvalue())

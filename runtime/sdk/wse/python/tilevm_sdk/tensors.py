@@ -1,16 +1,20 @@
 """How host arrays map onto rectangles of PEs."""
 
+from __future__ import annotations
+
 import enum
 import operator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .errors import refuse
 
-Words = NDArray[np.uint32]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Words = NDArray[np.uint32]
 
 
 class MemcpyDataType(enum.IntEnum):
@@ -90,5 +94,5 @@ def tensor_of(
     return words.reshape(shape, order="F" if MemcpyOrder(order) == MemcpyOrder.COL_MAJOR else "C")
 
 
-def device_type(data_type: MemcpyDataType) -> "np.dtype[Any]":
+def device_type(data_type: MemcpyDataType) -> np.dtype[Any]:
     return np.dtype(np.uint16 if MemcpyDataType(data_type) == MemcpyDataType.MEMCPY_16BIT else np.uint32)

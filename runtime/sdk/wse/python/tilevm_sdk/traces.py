@@ -1,11 +1,15 @@
 """Decodes the buffers of CSL's <debug> library, whose source describes the records."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .errors import refuse, warn
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # The numpy type for each tag. An 8-bit value shares the tag's 16-bit word, and a wider one follows it.
 _TYPES_IN_THE_TAG_WORD = {1: "?", 2: "u1", 3: "i1"}

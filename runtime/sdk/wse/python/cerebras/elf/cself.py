@@ -1,5 +1,7 @@
 """Where compiled programs lie on the fabric."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 

@@ -1,16 +1,20 @@
 """Helpers for host programs: 16-bit data, timestamps and exported functions."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from tilevm_sdk.appliance import output_folder_in as getOutputNameFromCompileOptions
 from tilevm_sdk.artifacts import read_json
 from tilevm_sdk.calls import bits_of, fits, is_valid_primitive_type
 from tilevm_sdk.errors import refuse
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 __all__ = [
     "calculate_cycles", "cast_uint32", "check_rpc_api", "float_to_hex", "getOutputNameFromCompileOptions",
@@ -28,7 +32,8 @@ def memcpy_view(arr: NDArray[Any], datatype: Any) -> NDArray[Any]:
     if arr.itemsize != 4 or size not in (1, 2, 4):
         raise refuse(f"memcpy_view shows a 32-bit array as 8, 16 or 32 bits, not {arr.dtype} as "
                      f"{np.dtype(datatype)}")
-    return arr[..., np.newaxis].view(datatype)[..., 0]
+    # Before NumPy 1.23, only a contiguous array has a view with smaller elements.
+    return arr.view(np.dtype({"names": ["low"], "formats": [datatype], "itemsize": 4}))["low"]
 
 
 def input_array_to_u32(np_arr: NDArray[Any], sentinel: int | None, fast_dim_sz: int) -> NDArray[np.uint32]:

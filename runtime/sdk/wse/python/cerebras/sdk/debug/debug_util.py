@@ -1,15 +1,19 @@
 """Reads variables and traces after a run. Coordinates count from the corner of the whole fabric."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 from tilevm_sdk.errors import refuse
 from tilevm_sdk.platform import require_emulator
 from tilevm_sdk.runtime import loaded_sessions
 from tilevm_sdk.traces import decode_trace, symbol_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class debug_util:
