@@ -124,10 +124,11 @@ Device::~Device() = default;
 
 std::uint32_t Device::cores() const { return loaded_->machine->core_count(); }
 
-SymbolInfo Device::symbol(const std::string& name, std::uint32_t core) const {
+SymbolInfo Device::symbol(const std::string& name, std::optional<std::uint32_t> core) const {
   return with_public_errors([&] {
     const Buffer& buffer = loaded_->buffers.named(name, {});
-    const Placement place = loaded_->locate(buffer, core, 0);
+    if (!core) core = loaded_->buffers.cores_with(buffer).front();
+    const Placement place = loaded_->locate(buffer, *core, 0);
     return SymbolInfo{place.address, place.size, buffer.type_is_guessed ? "" : buffer.type.name()};
   });
 }

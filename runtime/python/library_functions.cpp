@@ -86,7 +86,7 @@ void add_kernel_functions(Functions& functions) {
 
 void add_memory_functions(Functions& functions) {
   functions.add("device.symbol",
-                [](const DevicePointer& device, const std::string& name, std::uint32_t core) {
+                [](const DevicePointer& device, const std::string& name, std::optional<std::uint32_t> core) {
                   const SymbolInfo found = device->symbol(name, core);
                   return Json::array({found.address, found.bytes, found.type});
                 });

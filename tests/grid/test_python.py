@@ -144,3 +144,6 @@ def test_a_symbol_that_the_first_pe_lacks(tmp_path):
     device = tilevm.Device(tilevm.Kernel(tmp_path / "layout.csl", keep=["data"]))
     device.write("data", [7, 8])
     assert device.read("data", core=1).tolist() == [7, 8]
+    assert device.symbol("data") == device.symbol("data", core=1)
+    with pytest.raises(tilevm.UsageError, match="has no symbol 'data'"):
+        device.symbol("data", core=0)

@@ -154,7 +154,8 @@ class Device {
   ~Device();
 
   std::uint32_t cores() const;
-  SymbolInfo symbol(const std::string& name, std::uint32_t core = 0) const;
+  // Without a core, the symbol on the first that has it: a wafer's PEs may run different programs.
+  SymbolInfo symbol(const std::string& name, std::optional<std::uint32_t> core = {}) const;
   // Sets aside free memory on every core, to be used like a symbol. Returns its address.
   std::uint32_t allocate(const std::string& name, std::uint32_t bytes);
 

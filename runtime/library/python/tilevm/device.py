@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -85,6 +84,10 @@ def _word_of(value: float) -> int:
     return int(value) % 2**32
 
 
+def _core_of(core: int | None) -> int | None:
+    return None if core is None else unsigned("core", core)
+
+
 def _fields_of(array: NDArray[Any], writable: bool) -> tuple[NDArray[np.uint8], str, bool]:
     """The array is contiguous and in this machine's byte order."""
     if array.dtype.hasobject or array.dtype.kind in "US":
@@ -123,8 +126,9 @@ class Device:
         """The cost of all launches so far."""
         return _cost_of(call("device.total", self._handle))
 
-    def symbol(self, name: str, core: int = 0) -> SymbolInfo:
-        address, size, kind = call("device.symbol", self._handle, name, unsigned("core", core))
+    def symbol(self, name: str, core: int | None = None) -> SymbolInfo:
+        """Without a core, the symbol on the first that has it: a wafer's PEs may run different programs."""
+        address, size, kind = call("device.symbol", self._handle, name, _core_of(core))
         return SymbolInfo(address, size, np.dtype(f"{kind[0]}{int(kind[1:]) // 8}") if kind else None)
 
     def allocate(self, name: str, size: int) -> int:
@@ -135,12 +139,13 @@ class Device:
         """Covers the start of a symbol, on every core that has it unless one is named."""
         call("device.check_shape", self._handle, name, np.shape(values))
         array = self._converted(name, values, core)
-        call("device.write", self._handle, name, _fields_of(array, False), core)
+        call("device.write", self._handle, name, _fields_of(array, False), _core_of(core))
 
     def read(
         self, name: str, dtype: DTypeLike = None, core: int = 0, count: int | None = None
     ) -> NDArray[Any]:
         """The first `count` elements of a symbol, or all. A `dtype` says how to read its bytes."""
+        core = unsigned("core", core)
         symbol = self.symbol(name, core)
         if dtype is None and symbol.dtype is None:
             raise UsageError(f"the program does not say what type '{name}' has: give a dtype")
@@ -218,20 +223,10 @@ class Device:
                 observer.raise_pending()
         return _cost_of(fields)
 
-    def _first_core_with(self, name: str) -> int:
-        """A wafer's PEs may run different programs."""
-        # This refuses a name that no core has.
-        call("device.check_shape", self._handle, name, ())
-        for core in range(self.cores):
-            with contextlib.suppress(UsageError):
-                self.symbol(name, core)
-                return core
-        return 0
-
     def _converted(self, name: str, values: ArrayLike, core: int | None) -> NDArray[Any]:
         """Numbers take the symbol's type, if that loses no more than a float's rounding."""
         array = np.asarray(values)
-        wanted = self.symbol(name, self._first_core_with(name) if core is None else core).dtype
+        wanted = self.symbol(name, core).dtype
         if wanted is None and not isinstance(values, (np.ndarray, np.generic)):
             raise UsageError(f"the program does not say what type '{name}' has: give numpy values")
         if wanted is None or array.dtype.kind not in "biuf":
