@@ -7,7 +7,7 @@
 #include "tilevm/isa/image.hpp"
 #include "tilevm/isa/table.hpp"
 #include "tilevm/support/diagnostic.hpp"
-#include "tilevm/support/spelling.hpp"
+#include "tilevm/support/partial_name.hpp"
 
 namespace tilevm {
 
@@ -74,8 +74,8 @@ const Operation* Program::operation_at(std::uint32_t address) const {
 }
 
 void refuse_entry(std::string_view name, const std::vector<std::string>& known) {
-  throw Error(
-      Diagnostic::error({}, "the program has no entry '{}'", name).help("{}", suggest_spelling(name, known)));
+  throw Error(Diagnostic::error({}, "the program has no entry '{}'", name)
+                  .help("{}", suggest_full_name(name, known)));
 }
 
 }  // namespace tilevm

@@ -4,6 +4,7 @@ add_library(tilevm_support STATIC
   bytes.cpp
   diagnostic.cpp
   files.cpp
+  partial_name.cpp
   spelling.cpp
   text.cpp
   platform/cleanup_on_signal.cpp

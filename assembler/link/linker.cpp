@@ -80,6 +80,14 @@ class Linker {
     return names;
   }
 
+  std::vector<std::string> global_function_names() {
+    std::vector<std::string> names;
+    for (const auto& [name, symbol] : inputs_.globals())
+      if (symbol.section() != nullptr && (symbol.section()->header.flags & SHF_EXECINSTR) != 0)
+        names.push_back(name);
+    return names;
+  }
+
   // Keeps the sections that an expression refers to, and reports each undefined symbol once.
   void mark_references(const Expression& value, Object& object, const SourceLocation& where) {
     for (const Expression::Term& term : value.terms) {
@@ -155,7 +163,7 @@ class Linker {
   void choose_entry() {
     // A misspelt entry reaches nothing, so only the linker still has the names from which to suggest one.
     if (!options_.entry.empty() && !script_.keep_globals && inputs_.named(options_.entry).empty())
-      refuse_entry(options_.entry, global_names());
+      refuse_entry(options_.entry, global_function_names());
     const std::vector<SymbolRef> listed = inputs_.named(listing_entry_symbol);
     if (options_.entry.empty() && !listed.empty())
       program_.entry = address_of(listed.front());

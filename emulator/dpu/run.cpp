@@ -20,7 +20,12 @@ Word entry_of(const Executable& executable, const std::string& name) {
     return *program.entry;
   }
   const Symbol* symbol = program.find_symbol(name);
-  if (symbol == nullptr) refuse_entry(name, program.symbol_names());
+  if (symbol == nullptr) {
+    std::vector<std::string> labels;
+    for (const Symbol& each : program.symbols)
+      if (program.lies_in(each, iram_space)) labels.push_back(each.name);
+    refuse_entry(name, labels);
+  }
   if (!program.lies_in(*symbol, iram_space) || symbol->address >= executable.instruction_count())
     fail({}, "cannot start at '{}', which is not code", name);
   return symbol->address;

@@ -10,6 +10,8 @@ COUNT = "#include <defs.h>\n__host int count;\nint main(void) { count = NR_TASKL
     "name, text, options, message",
     [
         ("a.c", COUNT, ["--entry=mian"], "did you mean 'main'?"),
+        ("a.c", COUNT + "int count_up(void) { return 1; }", ["--entry=cou"], "did you mean 'count_up'?"),
+        ("a.csl", "export fn sum_rows() void {}", ["--entry=rows"], "did you mean 'sum_rows'?"),
         ("a.s", ".glbl start\n", ["--target=ipu"], "did you mean '.globl'?"),
         ("a.csl", 'const m = @import_module("<maht>");\nfn main() void { m.sqrt(1.0); }', [], "'<math>'?"),
         ("a.c", "#include <mram.h>\n__mram char big[1 << 27];\n", [], "after 'big': MRAM has room"),
@@ -17,6 +19,13 @@ COUNT = "#include <defs.h>\n__host int count;\nint main(void) { count = NR_TASKL
 )
 def test_the_cause_is_named(tilevm, name, text, options, message):
     assert message in tilevm("run", tilevm.write(name, text), *options, status=2).stderr
+
+
+def test_the_shortest_entries_with_a_partial_name_are_listed(tilevm):
+    names = [f"Fill_{'x' * length}" for length in range(7, 0, -1)]
+    source = tilevm.write("a.S", "".join(f".globl {name}\n{name}: exitz $mzero\n" for name in names + ["Add"]))
+    advice = tilevm("run", source, "--entry=fill", status=2).stderr.partition("one of these?")[2]
+    assert advice.split() == [*names[:1:-1], "and", "2", "more"]
 
 
 def test_a_misspelt_option_in_the_environment(tilevm, monkeypatch):

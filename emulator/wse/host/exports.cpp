@@ -1,6 +1,6 @@
 #include "tilevm/emulator/wse/host/exports.hpp"
 
-#include "tilevm/support/spelling.hpp"
+#include "tilevm/support/partial_name.hpp"
 
 namespace tilevm::wse {
 namespace {
@@ -14,7 +14,7 @@ namespace {
       else if (code.program->lies_in(symbol, code_space))
         names.push_back(symbol.name);
   throw Error(Diagnostic::error({}, "no PE has a function called '{}'", function)
-                  .help("{}", suggest_spelling(function, names)));
+                  .help("{}", suggest_full_name(function, names)));
 }
 
 // The function's address, or end_of_task if the program lacks it.
