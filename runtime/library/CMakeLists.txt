@@ -1,5 +1,5 @@
 # The public interface: lib/libtilevm.so, include/tilevm, the CMake package, and the Python package lib/tilevm.
-add_library(tilevm_library SHARED device.cpp kernel.cpp)
+add_library(tilevm_library SHARED device.cpp kernel.cpp structure.cpp)
 set_target_properties(tilevm_library PROPERTIES OUTPUT_NAME tilevm SOVERSION 0
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(tilevm_library PUBLIC ../include)
@@ -17,6 +17,6 @@ configure_file(tilevmConfig.cmake ${package}/tilevmConfig.cmake COPYONLY)
 write_basic_package_version_file(${package}/tilevmConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 tilevm_install_built(cmake)
 
-foreach(name __init__.py _native.py device.py kernel.py py.typed schedule.py)
+foreach(name __init__.py _native.py device.py fields.py kernel.py py.typed schedule.py)
   tilevm_place(lib/tilevm/${name} python/tilevm/${name})
 endforeach()

@@ -7,6 +7,7 @@
 #include "tilevm/runtime/grid/domain_shape.hpp"
 #include "tilevm/runtime/grid/grid_launch.hpp"
 #include "tilevm/runtime/library/boundary.hpp"
+#include "tilevm/runtime/library/structure.hpp"
 #include "tilevm/runtime/library/user_observer.hpp"
 #include "tilevm/runtime/plan/runner.hpp"
 
@@ -29,6 +30,13 @@ void check_type(const Buffer& buffer, const std::string& type) {
     fail({}, "'{}' holds {}, and the host's array {}", buffer.name, buffer.type.name(), type);
 }
 
+// An offset that splits an element was most likely meant to count elements.
+void check_offset(const Buffer& buffer, const std::string& type, std::uint32_t offset) {
+  if (!type.empty() && !buffer.type_is_guessed && offset % buffer.type.bytes != 0)
+    fail({}, "an offset is in bytes, and {} falls within an element of '{}', which holds {}", offset,
+         buffer.name, buffer.type.name());
+}
+
 }  // namespace
 
 struct Device::Loaded {
@@ -37,7 +45,10 @@ struct Device::Loaded {
         chip(*kernel.image->chip),
         buffers(*machine, {}),
         observer(*machine),
-        monitor(parse_run_options(options)) {}
+        monitor(parse_run_options(options)) {
+    // A span with a wrong count would give wrong results and no error.
+    buffers.may_guess_counts = false;
+  }
 
   ~Loaded() {
     try {
@@ -58,14 +69,40 @@ struct Device::Loaded {
     });
   }
 
-  Placement locate(const Buffer& buffer, std::uint32_t core, std::size_t bytes) const {
+  // The rest of the buffer from `offset` on, which must have room for `bytes`.
+  Placement locate(const Buffer& buffer, std::uint32_t core, std::uint32_t offset, std::size_t bytes) const {
     if (core >= machine->core_count())
       fail({}, "there is no core {}: the device has {}", core, machine->core_count());
-    const std::optional<Placement> place = buffers.locate(buffer, core);
+    std::optional<Placement> place = buffers.locate(buffer, core);
     if (!place) fail({}, "{} has no symbol '{}'", machine->core_name(core), buffer.name);
+    if (offset > place->size)
+      fail({}, "the offset {} is past the end of '{}', which has {} bytes", offset, buffer.name, place->size);
+    place->address += offset;
+    place->size -= offset;
     if (bytes > place->size)
-      fail({}, "the host's array has {} bytes, and '{}' only {}", bytes, buffer.name, place->size);
+      fail({}, "the host's array has {} bytes, and '{}' only {}{}", bytes, buffer.name, place->size,
+           offset == 0 ? "" : fmt::format(" after the offset {}", offset));
     return *place;
+  }
+
+  const Buffer& allocate(const std::string& name, std::size_t bytes, std::optional<ElementType> type,
+                         const Placing& placing) {
+    BufferSpec spec = new_buffer(*machine, name, placing);
+    spec.type = type ? type : ElementType::named("u8");
+    spec.count.emplace(Number::unsigned_whole(bytes / spec.type->bytes), SourceLocation{});
+    if (bytes % spec.type->bytes != 0) fail({}, "{} bytes are not a whole number of {}", bytes, type->name());
+    buffers.declare(spec, true);
+    Buffer& buffer = buffers.named(name, {});
+    // The host may copy an array of any type into bytes that have no type of their own.
+    buffer.type_is_guessed = !type;
+    return buffer;
+  }
+
+  void write(const Buffer& buffer, ByteView bytes, std::optional<std::uint32_t> core, std::uint32_t offset) {
+    for (const std::uint32_t each : core ? std::vector{*core} : buffers.cores_with(buffer)) {
+      const Placement place = locate(buffer, each, offset, bytes.size());
+      machine->write(each, place.space, place.address, bytes);
+    }
   }
 
   Launch launch_of(const LaunchOptions& options) const {
@@ -128,22 +165,31 @@ SymbolInfo Device::symbol(const std::string& name, std::optional<std::uint32_t> 
   return with_public_errors([&] {
     const Buffer& buffer = loaded_->buffers.named(name, {});
     if (!core) core = loaded_->buffers.cores_with(buffer).front();
-    const Placement place = loaded_->locate(buffer, *core, 0);
+    const Placement place = loaded_->locate(buffer, *core, 0, 0);
     return SymbolInfo{place.address, place.size, buffer.type_is_guessed ? "" : buffer.type.name()};
   });
 }
 
-std::uint32_t Device::allocate(const std::string& name, std::uint32_t bytes) {
+std::uint32_t Device::allocate(const std::string& name, std::uint32_t bytes, const Placing& placing) {
+  return loaded_->exclusively(
+      [&] { return loaded_->allocate(name, bytes, std::nullopt, placing).placed->address; });
+}
+
+std::uint32_t Device::allocate_array(const std::string& name, const HostArray& values,
+                                     const Placing& placing) {
   return loaded_->exclusively([&] {
-    if (loaded_->machine->locate(0, name)) fail({}, "the program already has a symbol '{}'", name);
-    if (loaded_->machine->free_areas().empty())
-      fail({}, "the host cannot allocate on {}: export an array from the program", loaded_->chip.name);
-    loaded_->buffers.declare(
-        {{.name = name, .type = ElementType::named("u8"), .count = Formula(Number::whole(bytes), {})}}, true);
-    Buffer& buffer = loaded_->buffers.named(name, {});
-    // The bytes have no type of their own, so the host may copy an array of any type into them.
-    buffer.type_is_guessed = true;
+    const Buffer& buffer =
+        loaded_->allocate(name, values.bytes_.size(), ElementType::named(values.type_), placing);
+    loaded_->write(buffer, view_of(values.bytes_), std::nullopt, 0);
     return buffer.placed->address;
+  });
+}
+
+std::uint32_t Device::allocate_structure(const std::string& name, const std::vector<StructureField>& fields,
+                                         const Placing& placing) {
+  return loaded_->exclusively([&] {
+    place_structure(loaded_->buffers, new_buffer(*loaded_->machine, name, placing), fields);
+    return loaded_->buffers.named(name, {}).placed->address;
   });
 }
 
@@ -155,24 +201,25 @@ void Device::check_shape(const std::string& name, std::span<const std::size_t> s
   with_public_errors([&] { check_covers_domain(name, shape, grid, {}); });
 }
 
-void Device::write(const std::string& name, const HostArray& values, std::optional<std::uint32_t> core) {
+void Device::write(const std::string& name, const HostArray& values, std::optional<std::uint32_t> core,
+                   std::uint32_t offset) {
   loaded_->exclusively([&] {
     const Buffer& buffer = loaded_->buffers.named(name, {});
     check_type(buffer, values.type_);
-    for (const std::uint32_t each : core ? std::vector{*core} : loaded_->buffers.cores_with(buffer)) {
-      const Placement place = loaded_->locate(buffer, each, values.bytes_.size());
-      loaded_->machine->write(each, place.space, place.address, view_of(values.bytes_));
-    }
+    check_offset(buffer, values.type_, offset);
+    loaded_->write(buffer, view_of(values.bytes_), core, offset);
   });
 }
 
-void Device::read_into(const std::string& name, const HostArray& values, std::uint32_t core) const {
+void Device::read_into(const std::string& name, const HostArray& values, std::uint32_t core,
+                       std::uint32_t offset) const {
   with_public_errors([&] {
     if (values.writable_ == nullptr && !values.bytes_.empty())
       fail({}, "cannot read '{}' into a const array", name);
     const Buffer& buffer = loaded_->buffers.named(name, {});
     check_type(buffer, values.type_);
-    const Placement place = loaded_->locate(buffer, core, values.bytes_.size());
+    check_offset(buffer, values.type_, offset);
+    const Placement place = loaded_->locate(buffer, core, offset, values.bytes_.size());
     loaded_->machine->read(core, place.space, place.address, view_of(values.writable_, values.bytes_.size()));
   });
 }

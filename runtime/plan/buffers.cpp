@@ -44,6 +44,12 @@ Buffers::Buffers(Machine& machine, const RunPlan& plan)
   for (const BufferSpec& spec : plan.buffers) declare(spec, std::ranges::count(addressed, spec.name) != 0);
 }
 
+Buffers Buffers::dry_run() const {
+  Buffers copy = *this;
+  copy.is_dry_run_ = true;
+  return copy;
+}
+
 // The symbol on the first core that has it. Without debug information its type is guessed: words if its size
 // allows, and otherwise bytes.
 std::optional<Buffer> Buffers::from_program(const std::string& name) const {
@@ -157,7 +163,7 @@ Placement Buffers::allocate(const BufferSpec& spec, std::uint32_t size) {
   if (begin + size > area->end)
     fail(spec.where, "the {} bytes of '{}' do not fit in what is left of {} ({:#x} to {:#x})", size,
          spec.name, area->name, area->begin, area->end);
-  machine_.name_memory(spec.name, area->space, begin, size);
+  if (!is_dry_run_) machine_.name_memory(spec.name, area->space, begin, size);
   return {area->space, static_cast<std::uint32_t>(begin), size};
 }
 
@@ -202,7 +208,7 @@ Bytes Buffers::read(const Buffer& buffer, std::uint32_t core, const Placement& p
 void Buffers::write(Buffer& buffer, std::uint32_t core, const Placement& place, ByteView bytes) {
   if (buffer.spread)
     std::ranges::copy(bytes, buffer.spread->begin() + place.address);
-  else if (!buffer.host_only)
+  else if (!buffer.host_only && !is_dry_run_)
     machine_.write(core, place.space, place.address, bytes);
 }
 
@@ -254,6 +260,9 @@ std::int64_t Buffers::count(const std::string& buffer, const SourceLocation& whe
   ++varying_uses_;
   const Buffer& known = named(buffer, where);
   if (known.entries != 0) return static_cast<std::int64_t>(known.entries);
+  if (known.type_is_guessed && !may_guess_counts)
+    throw Error(Diagnostic::error(where, "'{}' has no type, so its elements cannot be counted", buffer)
+                    .help("give the field a count, or make the buffer with allocate_array"));
   return locate(known, known.spread ? 0 : core).value_or(Placement{}).size / known.type.bytes;
 }
 

@@ -44,6 +44,9 @@ class Buffers final : public PlanConstants {
 
   Machine& machine() const { return machine_; }
 
+  // A copy that never changes the machine, on which to find a request's errors before it is carried out.
+  Buffers dry_run() const;
+
   const std::optional<PlanGrid>& grid() const { return grid_; }
 
   // `addressed` says that something points to the buffer, so that it need not be a symbol.
@@ -70,6 +73,8 @@ class Buffers final : public PlanConstants {
   std::int64_t round = 0;
   // How many values each point has, while `index` is within a spread buffer. Otherwise 0.
   std::int64_t values_per_point = 0;
+  // Whether count(name) may rest on a guessed type. Otherwise it is an error.
+  bool may_guess_counts = true;
 
   Number variable(const std::string& name, const SourceLocation& where) override;
   Number element(const std::string& buffer, std::optional<std::int64_t> on, std::int64_t at,
@@ -86,6 +91,7 @@ class Buffers final : public PlanConstants {
   Machine& machine_;
   std::optional<PlanGrid> grid_;
   std::map<std::string, Buffer> buffers_;
+  bool is_dry_run_ = false;
 };
 
 // Each field lies at the next multiple of its size. The last offset is the structure's end.

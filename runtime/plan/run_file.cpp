@@ -3,7 +3,6 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -251,57 +250,37 @@ class Reader {
     }
     if (const Node* fields = table.get("fields")) {
       if (buffer.type || buffer.count) fail(buffer.where, "a structure's fields decide its type and count");
-      read_fields(*fields, buffer);
+      add_fields(buffer, read_fields(*fields), plan_.buffers);
     }
     plan_.buffers.push_back(std::move(buffer));
   }
 
-  void read_fields(const Node& list, BufferSpec& owner) {
+  static std::vector<FieldSpec> read_fields(const Node& list) {
     if (items_of(&list).empty()) fail(place_of(list), "this list is empty");
-    for (const Node* field : items_of(&list)) {
-      read_field(table_in(*field), owner);
-      ++owner.entries;
-    }
+    std::vector<FieldSpec> fields;
+    for (const Node* field : items_of(&list)) fields.push_back(read_field(table_in(*field)));
+    return fields;
   }
 
-  // Reads one entry of a structure's `fields`, whose key gives its kind: a number's type, a pointer or a list
-  // of rows. A structure within it, or a list's table, becomes a buffer of its own called `inner_name`.
-  void read_field(const toml::table& field, BufferSpec& owner) {
-    const SourceLocation where = place_of(field);
-    const std::string inner_name = fmt::format("{}.{}", owner.name, owner.entries);
-    for (const auto& [kind, value] : entries_of(&field)) {
-      if (const auto type = ElementType::named(kind)) {
-        table_in(field, {kind});
-        for (const Node* item : items_of(value)) owner.fields.push_back({*type, formula_in(*item)});
-        return;
-      }
-      if (std::ranges::count(pointer_kinds, kind) != 0) {
-        table_in(field, {kind, "offset", "count"});
-        const std::string target = value->is_array() ? inner_name : string_in(*value);
-        if (value->is_array()) {
-          BufferSpec inner{{inner_name, where}};
-          read_fields(*value, inner);
-          plan_.buffers.push_back(std::move(inner));
-        }
-        return add_pointer(
-            owner, kind,
-            fmt::format("&{} + ({})", target, field.contains("offset") ? text_in(*field.get("offset")) : "0"),
-            field.contains("count") ? text_in(*field.get("count")) : fmt::format("count({})", target), where);
-      }
-      if (std::ranges::count(list_kinds, kind) != 0) {
-        table_in(field, {kind, "align"});
-        std::vector<std::string> rows;
-        for (const Node* row : items_of(value)) rows.push_back(string_in(*row));
-        const std::uint32_t alignment = field["align"].is_integer() ? field["align"].value_or(0U) : 0;
-        if (rows.empty()) fail(where, "this list is empty");
-        if (kind == "delta_list" && (!std::has_single_bit(alignment) || alignment > 16))
-          fail(where, "a delta_list needs 'align', the alignment that the vertex declares: 1, 2, 4, 8 or 16");
-        return plan_.buffers.push_back(add_list(owner, kind, rows, alignment, inner_name, where));
-      }
+  // One of a field's keys gives its kind: a number's type, a pointer or a list of rows.
+  static FieldSpec read_field(const toml::table& table) {
+    FieldSpec field{.where = place_of(table)};
+    for (const auto& [key, value] : entries_of(&table)) {
+      const bool has_names = points_to_buffers(key);
+      if (!has_names && !ElementType::named(key)) continue;
+      field.kind = key;
+      table_in(table, {key, "offset", "count", "align"});
+      if (is_pointer_kind(key) && value->is_array())
+        field.fields = read_fields(*value);
+      else
+        for (const Node* item : items_of(value))
+          field.values.push_back({has_names ? string_in(*item) : text_in(*item), place_of(*item)});
     }
-    throw Error(Diagnostic::error(where, "this field has no kind")
-                    .help("use a type such as u32, or ptr, span, short_span, scaled_ptr32, scaled_ptr64, "
-                          "scaled_ptr128, delta_list or delta_n"));
+    if (const Node* offset = table.get("offset")) field.offset = text_in(*offset);
+    if (const Node* count = table.get("count")) field.count = text_in(*count);
+    if (const Node* align = table.get("align"))
+      field.alignment = align->is_integer() ? align->value_or(0U) : 0;
+    return field;
   }
 
   ExpectSpec read_expectation(const Node& node) const {

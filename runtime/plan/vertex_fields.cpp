@@ -1,5 +1,6 @@
 #include "tilevm/runtime/plan/vertex_fields.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tilevm {
@@ -30,8 +31,7 @@ std::string lowest_address(std::span<const std::string> rows) {
                      lowest_address(rows.subspan(rows.size() / 2)));
 }
 
-}  // namespace
-
+// `address` and `count` are formulas.
 void add_pointer(BufferSpec& owner, std::string_view kind, const std::string& address,
                  const std::string& count, const SourceLocation& where) {
   if (kind == "short_span") return add(owner, 4, pack(address, 1, short_address_bits, count), where);
@@ -43,6 +43,7 @@ void add_pointer(BufferSpec& owner, std::string_view kind, const std::string& ad
   if (kind == "span") add(owner, 4, count, where);
 }
 
+// Returns the list's table, a buffer called `table_name`. `alignment` is that of the rows' elements.
 BufferSpec add_list(BufferSpec& owner, std::string_view kind, const std::vector<std::string>& rows,
                     std::uint32_t alignment, const std::string& table_name, const SourceLocation& where) {
   const bool counts_elements = kind == "delta_list";
@@ -65,6 +66,61 @@ BufferSpec add_list(BufferSpec& owner, std::string_view kind, const std::vector<
     add_pointer(owner, "scaled_ptr32", '&' + table_name, "", where);
   }
   return table;
+}
+
+void check_parts(const FieldSpec& field) {
+  const bool is_pointer = is_pointer_kind(field.kind);
+  const bool is_list = !is_pointer && points_to_buffers(field.kind);
+  if (!is_pointer && !is_list && !ElementType::named(field.kind))
+    throw Error(Diagnostic::error(field.where, "{}",
+                                  field.kind.empty() ? "this field has no kind"
+                                                     : fmt::format("'{}' is not a kind of field", field.kind))
+                    .help("use a type such as u32, or ptr, span, short_span, scaled_ptr32, scaled_ptr64, "
+                          "scaled_ptr128, delta_list or delta_n"));
+  if (!is_pointer && (field.offset || field.count || !field.fields.empty()))
+    fail(field.where, "only a pointer or a span has an offset, a count or fields of its own");
+  if (!is_list && field.alignment) fail(field.where, "only a delta_list or a delta_n has 'align'");
+  if ((is_pointer || is_list) && field.values.empty() && field.fields.empty())
+    fail(field.where, "this list is empty");
+  if (is_pointer && field.values.size() != (field.fields.empty() ? 1 : 0))
+    fail(field.where, "a {} points to one buffer, or to a list of fields", field.kind);
+  const std::uint32_t alignment = field.alignment.value_or(0);
+  if (field.kind == "delta_list" && (!std::has_single_bit(alignment) || alignment > 16))
+    fail(field.where, "a delta_list needs 'align', the alignment that the vertex declares: 1, 2, 4, 8 or 16");
+}
+
+void add_field(BufferSpec& owner, const FieldSpec& field, std::vector<BufferSpec>& inner) {
+  check_parts(field);
+  const std::string inner_name = fmt::format("{}.{}", owner.name, owner.entries);
+  if (const auto type = ElementType::named(field.kind)) {
+    for (const auto& [text, where] : field.values) owner.fields.push_back({*type, {text, where}});
+  } else if (is_pointer_kind(field.kind)) {
+    if (!field.fields.empty()) {
+      BufferSpec structure{{inner_name, field.where}};
+      add_fields(structure, field.fields, inner);
+      inner.push_back(std::move(structure));
+    }
+    const std::string& target = field.fields.empty() ? field.values.front().text : inner_name;
+    add_pointer(owner, field.kind, fmt::format("&{} + ({})", target, field.offset.value_or("0")),
+                field.count.value_or(fmt::format("count({})", target)), field.where);
+  } else {
+    std::vector<std::string> rows;
+    for (const FieldSpec::Value& row : field.values) rows.push_back(row.text);
+    inner.push_back(add_list(owner, field.kind, rows, field.alignment.value_or(0), inner_name, field.where));
+  }
+  ++owner.entries;
+}
+
+}  // namespace
+
+bool is_pointer_kind(std::string_view kind) { return std::ranges::count(pointer_kinds, kind) != 0; }
+
+bool points_to_buffers(std::string_view kind) {
+  return is_pointer_kind(kind) || std::ranges::count(list_kinds, kind) != 0;
+}
+
+void add_fields(BufferSpec& owner, const std::vector<FieldSpec>& fields, std::vector<BufferSpec>& inner) {
+  for (const FieldSpec& field : fields) add_field(owner, field, inner);
 }
 
 }  // namespace tilevm

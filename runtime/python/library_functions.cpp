@@ -17,6 +17,8 @@ using Sizes = std::array<std::uint64_t, 3>;
 using ArrayFields = std::tuple<std::span<std::byte>, std::string, bool>;
 // The members of LaunchOptions, in order.
 using CallFields = std::tuple<std::string, Words, std::map<std::string, std::uint32_t>, std::uint32_t>;
+// The members of Placing, in order.
+using PlacingFields = std::tuple<std::string, std::optional<std::uint32_t>, std::uint32_t>;
 
 // An Executed as a C structure, because JSON would be slow for every instruction. device.py declares it too.
 struct ExecutedFields {
@@ -38,6 +40,22 @@ Grid grid_of(const AxisFields& axes, const Sizes& threads) {
   Domain domain;
   for (const auto& [name, extent] : axes) domain.push_back({name, extent});
   return {domain, {threads[0], threads[1], threads[2]}};
+}
+
+// fields.py gives each StructureField as a list of its members, with every value as text.
+std::vector<StructureField> structure_of(const Json& fields) {
+  using OptionalText = std::optional<std::string>;
+  std::vector<StructureField> structure;
+  for (const Json& members : fields) {
+    const auto values = members.at(1).get<Names>();
+    structure.push_back({members.at(0).get<std::string>(),
+                         {values.begin(), values.end()},
+                         structure_of(members.at(2)),
+                         members.at(3).get<OptionalText>(),
+                         members.at(4).get<OptionalText>(),
+                         members.at(5).get<std::optional<std::uint32_t>>()});
+  }
+  return structure;
 }
 
 Json fields_of(const Cost& cost) {
@@ -90,16 +108,31 @@ void add_memory_functions(Functions& functions) {
                   const SymbolInfo found = device->symbol(name, core);
                   return Json::array({found.address, found.bytes, found.type});
                 });
-  functions.add("device.allocate", [](const DevicePointer& device, const std::string& name,
-                                      std::uint32_t bytes) { return device->allocate(name, bytes); });
   functions.add("device.write",
                 [](const DevicePointer& device, const std::string& name, const ArrayFields& values,
-                   std::optional<std::uint32_t> core) { device->write(name, array_of(values), core); });
-  functions.add("device.read_into",
-                [](const DevicePointer& device, const std::string& name, const ArrayFields& values,
-                   std::uint32_t core) { device->read_into(name, array_of(values), core); });
+                   std::optional<std::uint32_t> core,
+                   std::uint32_t offset) { device->write(name, array_of(values), core, offset); });
+  functions.add("device.read_into", [](const DevicePointer& device, const std::string& name,
+                                       const ArrayFields& values, std::uint32_t core, std::uint32_t offset) {
+    device->read_into(name, array_of(values), core, offset);
+  });
   functions.add("device.check_shape", [](const DevicePointer& device, const std::string& name,
                                          const Shape& shape) { device->check_shape(name, shape); });
+}
+
+void add_allocation_functions(Functions& functions) {
+  functions.add("device.allocate", [](const DevicePointer& device, const std::string& name,
+                                      std::uint32_t bytes, const PlacingFields& placing) {
+    return device->allocate(name, bytes, std::make_from_tuple<Placing>(placing));
+  });
+  functions.add("device.allocate_array", [](const DevicePointer& device, const std::string& name,
+                                            const ArrayFields& values, const PlacingFields& placing) {
+    return device->allocate_array(name, array_of(values), std::make_from_tuple<Placing>(placing));
+  });
+  functions.add("device.allocate_structure", [](const DevicePointer& device, const std::string& name,
+                                                const Json& fields, const PlacingFields& placing) {
+    return device->allocate_structure(name, structure_of(fields), std::make_from_tuple<Placing>(placing));
+  });
 }
 
 void add_device_functions(Functions& functions) {
@@ -128,6 +161,7 @@ void add_library_functions(Functions& functions) {
   add_kernel_functions(functions);
   add_device_functions(functions);
   add_memory_functions(functions);
+  add_allocation_functions(functions);
   add_grid_functions(functions);
 }
 

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 
 #include "tilevm/schedule.hpp"
 
@@ -96,6 +97,40 @@ struct SymbolInfo {
   std::string type;
 };
 
+// Where new memory goes. The members are the keys of a run.toml's buffer.
+struct Placing {
+  // Such as "region0" or "bank14" on an IPU, or "wram" on a DPU. Empty for the target's default.
+  std::string place = {};
+  // The memory begins `offset` bytes past a multiple of `align`, which is 16 by default.
+  std::optional<std::uint32_t> align = {};
+  std::uint32_t offset = 0;
+};
+
+// A number, a formula as in a run.toml, or the name of a buffer or a symbol.
+struct FieldValue {
+  FieldValue(const char* text) : content(text) {}
+  FieldValue(std::string text) : content(std::move(text)) {}
+  FieldValue(std::integral auto number) : content(std::to_string(+number)) {}
+  FieldValue(double number) : content(number) {}
+
+  std::variant<std::string, double> content;
+};
+
+// A member of a structure, as in a run.toml: {"ptr", {"out"}}, or {"f16", {0.5, 2.0}}.
+struct StructureField {
+  // A type such as "u16", a pointer such as "short_span", or a list such as "delta_list".
+  std::string kind;
+  // The numbers, the name that a pointer points to, or the names of a list's rows.
+  std::vector<FieldValue> values = {};
+  // The structure that a pointer points to, in place of a name.
+  std::vector<StructureField> fields = {};
+  // A pointer's offset in bytes, and a span's count.
+  std::optional<FieldValue> offset = {};
+  std::optional<FieldValue> count = {};
+  // The alignment that the vertex declares for a delta_list.
+  std::optional<std::uint32_t> align = {};
+};
+
 struct LaunchOptions {
   // Empty for the program's own entry.
   std::string entry;
@@ -156,22 +191,31 @@ class Device {
   std::uint32_t cores() const;
   // Without a core, the symbol on the first that has it: a wafer's PEs may run different programs.
   SymbolInfo symbol(const std::string& name, std::optional<std::uint32_t> core = {}) const;
-  // Sets aside free memory on every core, to be used like a symbol. Returns its address.
-  std::uint32_t allocate(const std::string& name, std::uint32_t bytes);
 
-  // These cover the start of a symbol. Without a core, a write goes to all that have it.
-  void write(const std::string& name, const HostArray& values, std::optional<std::uint32_t> core = {});
-  void read_into(const std::string& name, const HostArray& values, std::uint32_t core = 0) const;
+  // These set aside free memory on every core, to be used like a symbol, and return its address. It holds
+  // bytes of no type, or a copy of an array, or a structure such as an IPU vertex's state.
+  std::uint32_t allocate(const std::string& name, std::uint32_t bytes, const Placing& placing = {});
+  std::uint32_t allocate_array(const std::string& name, const HostArray& values, const Placing& placing = {});
+  std::uint32_t allocate_structure(const std::string& name, const std::vector<StructureField>& fields,
+                                   const Placing& placing = {});
+
+  // These begin `offset` bytes into a symbol. Without a core, a write goes to all that have it.
+  void write(const std::string& name, const HostArray& values, std::optional<std::uint32_t> core = {},
+             std::uint32_t offset = 0);
+  void read_into(const std::string& name, const HostArray& values, std::uint32_t core = 0,
+                 std::uint32_t offset = 0) const;
 
   // A HostArray is flat. For a caller whose arrays have shapes, these throw UsageError if one has other rows
   // than the symbol is declared with, or does not cover the grid's domain. The last axis is the fastest.
   void check_shape(const std::string& name, std::span<const std::size_t> shape) const;
   static void check_shape(const std::string& name, std::span<const std::size_t> shape, const Grid& grid);
 
+  // The rest of a symbol, from `offset` bytes into it.
   template <class T>
-  std::vector<T> read(const std::string& name, std::uint32_t core = 0) const {
-    std::vector<T> values(symbol(name, core).bytes / sizeof(T));
-    read_into(name, values, core);
+  std::vector<T> read(const std::string& name, std::uint32_t core = 0, std::uint32_t offset = 0) const {
+    const std::uint32_t bytes = symbol(name, core).bytes;
+    std::vector<T> values(offset < bytes ? (bytes - offset) / sizeof(T) : 0);
+    read_into(name, values, core, offset);
     return values;
   }
 

@@ -11,6 +11,7 @@ import numpy as np
 from tilevm_ffi import Callback, Handle
 
 from ._native import UsageError, call, unsigned
+from .fields import Field, encoded_fields
 from .kernel import Kernel
 from .schedule import Grid, Threads
 
@@ -84,8 +85,12 @@ def _word_of(value: float) -> int:
     return int(value) % 2**32
 
 
-def _core_of(core: int | None) -> int | None:
-    return None if core is None else unsigned("core", core)
+def _optional(name: str, value: int | None) -> int | None:
+    return None if value is None else unsigned(name, value)
+
+
+def _placing(place: str, align: int | None, offset: int) -> tuple[str, int | None, int]:
+    return place, _optional("align", align), unsigned("offset", offset)
 
 
 def _fields_of(array: NDArray[Any], writable: bool) -> tuple[NDArray[np.uint8], str, bool]:
@@ -128,31 +133,61 @@ class Device:
 
     def symbol(self, name: str, core: int | None = None) -> SymbolInfo:
         """Without a core, the symbol on the first that has it: a wafer's PEs may run different programs."""
-        address, size, kind = call("device.symbol", self._handle, name, _core_of(core))
+        address, size, kind = call("device.symbol", self._handle, name, _optional("core", core))
         return SymbolInfo(address, size, np.dtype(f"{kind[0]}{int(kind[1:]) // 8}") if kind else None)
 
-    def allocate(self, name: str, size: int) -> int:
-        """Sets aside `size` bytes on every core, to be used like a symbol. Returns their address."""
-        return call("device.allocate", self._handle, name, unsigned("size", size))
+    def allocate(
+        self, name: str, size: int, *, place: str = "", align: int | None = None, offset: int = 0
+    ) -> int:
+        """Sets aside `size` bytes on every core, to be used like a symbol. Returns their address.
 
-    def write(self, name: str, values: ArrayLike, core: int | None = None) -> None:
-        """Covers the start of a symbol, on every core that has it unless one is named."""
+        They lie in a `place` such as "region0" or "bank14", `offset` bytes past a multiple of `align`.
+        """
+        placing = _placing(place, align, offset)
+        return call("device.allocate", self._handle, name, unsigned("size", size), placing)
+
+    def allocate_array(
+        self, name: str, values: NDArray[Any], *, place: str = "", align: int | None = None, offset: int = 0
+    ) -> int:
+        """Like `allocate`, for a copy of an array. The memory takes the array's type."""
+        if not isinstance(values, (np.ndarray, np.generic)):
+            raise UsageError(f"'{name}' takes its type from its values: give a numpy array")
+        array = _contiguous_native(np.asarray(values, np.uint8 if values.dtype.kind == "b" else None))
+        placing = _placing(place, align, offset)
+        return call("device.allocate_array", self._handle, name, _fields_of(array, False), placing)
+
+    def allocate_structure(
+        self, name: str, fields: Sequence[Field], *, place: str = "", align: int | None = None,
+        offset: int = 0,
+    ) -> int:
+        """Like `allocate`, for a structure with the fields of a run.toml: [{"span": "data"}, {"u16": 3}]."""
+        placing = _placing(place, align, offset)
+        return call("device.allocate_structure", self._handle, name, encoded_fields(fields, name), placing)
+
+    def write(self, name: str, values: ArrayLike, core: int | None = None, *, offset: int = 0) -> None:
+        """Writes from `offset` bytes into a symbol, on every core that has it unless one is named."""
         call("device.check_shape", self._handle, name, np.shape(values))
-        array = self._converted(name, values, core)
-        call("device.write", self._handle, name, _fields_of(array, False), _core_of(core))
+        array = _fields_of(self._converted(name, values, core), False)
+        call("device.write", self._handle, name, array, _optional("core", core), unsigned("offset", offset))
 
     def read(
-        self, name: str, dtype: DTypeLike = None, core: int = 0, count: int | None = None
+        self, name: str, dtype: DTypeLike = None, core: int = 0, count: int | None = None, *, offset: int = 0
     ) -> NDArray[Any]:
-        """The first `count` elements of a symbol, or all. A `dtype` says how to read its bytes."""
-        core = unsigned("core", core)
+        """`count` elements, or all the rest, from `offset` bytes into a symbol.
+
+        A `dtype` says how to read the bytes.
+        """
+        core, offset = unsigned("core", core), unsigned("offset", offset)
         symbol = self.symbol(name, core)
         if dtype is None and symbol.dtype is None:
             raise UsageError(f"the program does not say what type '{name}' has: give a dtype")
         element = np.dtype(symbol.dtype if dtype is None else dtype).newbyteorder("=")
-        length = symbol.bytes // element.itemsize if count is None else unsigned("count", count)
-        values = np.empty(length, element)
-        call("device.read_into", self._handle, name, (_fields_of(values, True)[0], "", True), core)
+        rest = max(symbol.bytes - offset, 0) // element.itemsize
+        values = np.empty(rest if count is None else unsigned("count", count), element)
+        raw, type_name, _ = _fields_of(values, True)
+        # Without a type's name, the bytes need not suit the symbol's type.
+        call("device.read_into", self._handle, name, (raw, type_name if dtype is None else "", True), core,
+             offset)
         return values
 
     def launch(
