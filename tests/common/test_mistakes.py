@@ -23,7 +23,8 @@ def test_the_cause_is_named(tilevm, name, text, options, message):
 
 def test_the_shortest_entries_with_a_partial_name_are_listed(tilevm):
     names = [f"Fill_{'x' * length}" for length in range(7, 0, -1)]
-    source = tilevm.write("a.S", "".join(f".globl {name}\n{name}: exitz $mzero\n" for name in names + ["Add"]))
+    text = "".join(f".globl {name}\n{name}: exitz $mzero\n" for name in [*names, "Add"])
+    source = tilevm.write("a.S", text)
     advice = tilevm("run", source, "--entry=fill", status=2).stderr.partition("one of these?")[2]
     assert advice.split() == [*names[:1:-1], "and", "2", "more"]
 

@@ -1,6 +1,6 @@
 find_package(rapidcheck REQUIRED)
 
-tilevm_add_tests(grid schedule_test.cpp)
+tilevm_add_tests(grid schedule_test.cpp structure_test.cpp)
 target_link_libraries(test_grid PRIVATE tilevm_library rapidcheck)
 add_dependencies(test_grid tilevm_commands)
 

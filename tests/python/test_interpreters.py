@@ -11,7 +11,8 @@ from conftest import BUILD, ROOT
 
 def cs_python(*arguments, first_on_path, **variables):
     variables.update(PATH=f"{first_on_path}:{os.environ['PATH']}", PYTHONDONTWRITEBYTECODE="1")
-    return subprocess.run([BUILD / "bin/cs_python", *arguments], env=variables, capture_output=True, text=True)
+    command = [BUILD / "bin/cs_python", *arguments]
+    return subprocess.run(command, env=variables, capture_output=True, text=True)
 
 
 @pytest.fixture
