@@ -29,6 +29,20 @@ def test_the_python_on_the_path_runs_and_is_told_that_it_lacks_numpy(bare):
     assert result.stderr.startswith(f"cs_python: warning: {bare}/bin/python3 lacks NumPy")
 
 
+def test_a_python_without_numpy_that_is_no_environment_is_passed_over(tmp_path):
+    for name, options in [("bare", "-S"), ("fit", "")]:
+        python = tmp_path / name / "python3"
+        python.parent.mkdir()
+        real = os.path.realpath(sys.executable)
+        python.write_text(f'#!/bin/sh\nCHOSEN={name} exec "{real}" {options} "$@"\n')
+        python.chmod(0o755)
+    if os.path.isdir(f"{sys.base_prefix}/conda-meta") or sys.prefix != sys.base_prefix:
+        pytest.skip("the tests' own Python is an environment")
+    result = cs_python("-c", "import numpy, os; print(os.environ['CHOSEN'])",
+                       first_on_path=f"{tmp_path}/bare:{tmp_path}/fit")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "fit\n", "")
+
+
 def test_a_variable_names_another_python(bare):
     result = cs_python("-c", "import cerebras.sdk.client, sys; print(sys.prefix)", first_on_path=bare / "bin",
                        TILEVM_PYTHON=sys.executable)

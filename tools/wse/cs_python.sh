@@ -8,5 +8,5 @@ if ! command -v "$python" >/dev/null; then
   echo "cs_python: error: cannot find '$python'; put Python on PATH, or name it in TILEVM_PYTHON" >&2
   exit 2
 fi
-"$python" -m tilevm_sdk.check_python "${1:-}" || exit
+python=$("$python" -m tilevm_sdk.choose_python "$python" "${1:-}") || exit
 exec "$python" "$@"
