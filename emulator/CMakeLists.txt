@@ -1,8 +1,7 @@
-find_package(TBB REQUIRED)
-
-add_library(tilevm_emulator STATIC byte_ranges.cpp machine.cpp parallel.cpp selection.cpp unwinder.cpp)
+add_library(tilevm_emulator STATIC byte_ranges.cpp machine.cpp parallel.cpp selection.cpp thread_pool.cpp
+  unwinder.cpp)
 tilevm_publish_headers(tilevm_emulator emulator)
-target_link_libraries(tilevm_emulator PUBLIC tilevm_isa PRIVATE TBB::tbb)
+target_link_libraries(tilevm_emulator PUBLIC tilevm_isa)
 
 add_subdirectory(jit)
 add_subdirectory(ordering)

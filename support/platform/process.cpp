@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -15,6 +16,7 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <thread>
 
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/platform/cleanup_on_signal.hpp"
@@ -47,12 +49,11 @@ class CapturedStream {
   int descriptor_;
 };
 
-pid_t spawn(const std::vector<std::string>& arguments, const std::string& working_folder, int out, int err) {
+pid_t spawn(const std::vector<std::string>& arguments, int out, int err) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, working_folder.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   const sigset_t mask = signal_mask_for_child();
@@ -91,14 +92,19 @@ int exit_status_of(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-ProcessResult run_process(const std::vector<std::string>& arguments, const std::string& working_folder) {
+ProcessResult run_process(const std::vector<std::string>& arguments) {
   const CapturedStream out;
   const CapturedStream err;
-  const CleanupOnSignal running(
-      [&] { return spawn(arguments, working_folder, out.descriptor(), err.descriptor()); });
+  const CleanupOnSignal running([&] { return spawn(arguments, out.descriptor(), err.descriptor()); });
   int status = 0;
   while (waitpid(running.child(), &status, 0) < 0 && errno == EINTR) continue;
   return {exit_status_of(status), out.contents(), err.contents()};
+}
+
+ProcessResult run_process(std::vector<std::string> arguments, const std::string& working_folder) {
+  // posix_spawn cannot change the folder before glibc 2.29.
+  arguments.insert(arguments.begin(), {"sh", "-c", R"(CDPATH= cd -- "$0" && exec "$@")", working_folder});
+  return run_process(arguments);
 }
 
 pid_t fork_dependent() {
@@ -119,6 +125,17 @@ bool is_first_of_forks_to_ask() {
 }
 
 bool open_private_pipe(int (&ends)[2]) { return pipe2(ends, O_CLOEXEC) == 0; }
+
+unsigned usable_processors() {
+  static const unsigned count = [] {
+    cpu_set_t allowed;
+    // This fails on a machine with more processors than a cpu_set_t holds.
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0)
+      return std::thread::hardware_concurrency();
+    return static_cast<unsigned>(CPU_COUNT(&allowed));
+  }();
+  return count;
+}
 
 std::uint64_t resident_bytes() {
   std::uint64_t mapped_pages = 0;

@@ -21,7 +21,10 @@ struct ProcessResult {
 };
 
 // Runs a program without a shell, searching PATH, and collects its output. Throws Error if it cannot start.
-ProcessResult run_process(const std::vector<std::string>& arguments, const std::string& working_folder = ".");
+ProcessResult run_process(const std::vector<std::string>& arguments);
+
+// The same in another working folder. A program that cannot start there gives a failing status.
+ProcessResult run_process(std::vector<std::string> arguments, const std::string& working_folder);
 
 // As fork, but the child is killed when the calling thread ends.
 pid_t fork_dependent();
@@ -32,6 +35,9 @@ bool is_first_of_forks_to_ask();
 
 // As pipe, but the programs that this process starts inherit neither end. Returns false with errno set.
 bool open_private_pipe(int (&ends)[2]);
+
+// How many processors this process may run on. A cluster's scheduler often allows only some of the machine's.
+unsigned usable_processors();
 
 // How much of the host's memory this process occupies.
 std::uint64_t resident_bytes();
