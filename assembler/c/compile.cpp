@@ -41,8 +41,7 @@ constexpr const char* stricter_than_the_vendor[] = {"implicit-function-declarati
                                                     "user-defined-warnings"};
 
 std::vector<std::string> command_line(const std::string& path, const BuildOptions& options) {
-  std::vector<std::string> words{"clang", "-target", stand_in_triple, "-resource-dir",
-                                 TILEVM_CLANG_RESOURCES};
+  std::vector<std::string> words{"clang", "-target", stand_in_triple, "-resource-dir", shared_path("clang")};
   words.insert(words.end(), {"-nostdlibinc", "-S", "-emit-llvm", "-O2", "-gdwarf-4", "-fsigned-char",
                              "-fno-math-errno", "-ffp-contract=off", "-Qunused-arguments"});
   // Clang 12 lets a program pass an uninitialised value that the callee never reads.

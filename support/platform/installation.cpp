@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <filesystem>
 
@@ -35,5 +36,7 @@ std::string installation_prefix() {
 std::string shared_path(std::string_view relative) {
   return fmt::format("{}/share/tilevm/{}", installation_prefix(), relative);
 }
+
+std::string path_started_by() { return reinterpret_cast<const char*>(getauxval(AT_EXECFN)); }
 
 }  // namespace tilevm

@@ -1,5 +1,7 @@
 // The vendor's compiler command: a CSL layout to a folder that SdkRuntime loads.
 
+#include "tilevm/tools/wse/cslc.hpp"
+
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
@@ -187,17 +189,15 @@ void build(const Request& request, Diagnostics& warnings) {
 }
 
 }  // namespace
-}  // namespace tilevm::csl
 
-int main(int count, char** arguments) {
-  using namespace tilevm;
+int cslc_main(int argc, char** argv) {
   CLI::App command("Compiles a CSL program for tilevm's wafer", "cslc");
   command.option_defaults()->take_last();
   command.set_version_flag("--version", "tilevm " TILEVM_VERSION "'s compiler for CSL 1.x and 2.x");
-  csl::Request request;
-  csl::describe_flags(command, request);
+  Request request;
+  describe_flags(command, request);
   try {
-    command.allow_extras()->parse(csl::reversed_arguments(command, count, arguments));
+    command.allow_extras()->parse(reversed_arguments(command, argc, argv));
     refuse_misread_arguments(command, {"cslc"});
   } catch (const CLI::Success& shown) {
     return command.exit(shown);
@@ -208,6 +208,7 @@ int main(int count, char** arguments) {
     std::fputs(error.what(), stderr);
     return 2;
   }
-  return run_build_within_limits(request.source,
-                                 [&](Diagnostics& warnings) { csl::build(request, warnings); });
+  return run_build_within_limits(request.source, [&](Diagnostics& warnings) { build(request, warnings); });
 }
+
+}  // namespace tilevm::csl

@@ -5,7 +5,7 @@ set(built ${PROJECT_BINARY_DIR}/share/tilevm/lib/dpu)
 file(MAKE_DIRECTORY ${built}/include)
 
 add_custom_command(OUTPUT ${built}/include/built_ins.h
-  COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/write_built_ins.py ${built}/include/built_ins.h
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_built_ins.py ${built}/include/built_ins.h
   DEPENDS write_built_ins.py
   VERBATIM)
 
@@ -18,9 +18,9 @@ file(GLOB headers include/*.h lib/*.h lib/*.inc)
 foreach(source ${sources})
   # Without -fno-builtin the loop in memcpy would become a call to memcpy.
   add_custom_command(OUTPUT ${source}.o
-    COMMAND dpu-upmem-dpurte-clang -mcpu=v1A -O2 -fno-builtin -Wall -Wextra -Werror
+    COMMAND tilevm-asm --as dpu-clang -mcpu=v1A -O2 -fno-builtin -Wall -Wextra -Werror
             -c ${PROJECT_BINARY_DIR}/share/tilevm/device/dpu/lib/${source} -o ${source}.o
-    DEPENDS dpu-upmem-dpurte-clang lib/${source} ${headers}
+    DEPENDS tilevm-asm lib/${source} ${headers}
     VERBATIM)
   list(APPEND objects ${source}.o)
 endforeach()

@@ -1,6 +1,6 @@
-// dpu-upmem-dpurte-clang: the vendor's compiler command.
+#include "tilevm/tools/dpu/clang.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <optional>
@@ -94,13 +94,14 @@ int run(std::span<const char* const> arguments) {
 }
 
 }  // namespace
-}  // namespace tilevm::dpu
 
-int main(int argc, char** argv) {
+int clang_main(int argc, char** argv) {
   try {
-    return tilevm::dpu::run({argv + 1, argv + argc});
-  } catch (const tilevm::Error& error) {
+    return run({argv + 1, argv + argc});
+  } catch (const Error& error) {
     fmt::print(stderr, "{}", error.what());
     return 2;
   }
 }
+
+}  // namespace tilevm::dpu

@@ -1,6 +1,8 @@
 // tilevm-asm, the half of `tilevm` that links LLVM. runtime/session/compile.cpp writes its command line,
 // and reads the product from its standard output.
 
+#include "tilevm/tools/compilers/assembler_command.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,9 +13,9 @@
 #include "tilevm/support/files.hpp"
 #include "tilevm/tools/limits.hpp"
 
-using namespace tilevm;
+namespace tilevm {
 
-int main(int argc, char** argv) {
+int assembler_main(int argc, char** argv) {
   BuildOptions options{.sdk = csl::sdk_in_environment()};
   std::string chip;
   // 'c' or 'S' to stop early, 0 to link an image, or getopt's '?' for an unknown option.
@@ -59,3 +61,5 @@ int main(int argc, char** argv) {
       deliver(write_image(build_image(inputs, options, warnings)));
   });
 }
+
+}  // namespace tilevm
