@@ -1,6 +1,6 @@
 #include "tilevm/isa/chip.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/diagnostic.hpp"

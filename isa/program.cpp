@@ -1,6 +1,6 @@
 // The queries on a Program's symbols and code.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // Errors and warnings: where they arose, how they are shown, and the exception that carries them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

@@ -4,8 +4,37 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
 
 namespace tilevm {
+
+std::from_chars_result double_from_chars(const char* begin, const char* end, double& value,
+                                         std::chars_format format) {
+  // strtod also takes blanks, a plus and "0x" before a number, so it is not shown those.
+  const char* const digits = begin + (begin != end && *begin == '-');
+  const std::string_view stops = " \t\n\v\f\rxX";
+  const char* const stop = std::find_first_of(digits, end, stops.begin(), stops.end());
+  if (digits == stop || *digits == '+' || *digits == '-') return {begin, std::errc::invalid_argument};
+  // Infinity and NaN are spelled alike in both formats.
+  const bool is_name = std::string_view("iInN").find(*digits) != std::string_view::npos;
+  const std::string_view prefix = format == std::chars_format::hex && !is_name ? "0x" : "";
+  const std::string text = std::string(begin, digits).append(prefix).append(digits, stop);
+
+  // A host program may have chosen a locale with a decimal comma.
+  static const locale_t plain_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* after = nullptr;
+  errno = 0;
+  const double result = strtod_l(text.c_str(), &after, plain_locale);
+  const std::ptrdiff_t length = after - text.c_str() - std::ssize(prefix);
+  if (length <= digits - begin) return {begin, std::errc::invalid_argument};
+  if (errno == ERANGE && (result == 0 || std::isinf(result)))
+    return {begin + length, std::errc::result_out_of_range};
+  value = result;
+  return {begin + length, std::errc()};
+}
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   return text.starts_with("0x") ? parse_number<std::uint64_t>(text.substr(2), 16)

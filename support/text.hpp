@@ -7,17 +7,27 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace tilevm {
 
+// As std::from_chars, which libc++ 19 has only for integers. The format is `general` or `hex`.
+std::from_chars_result double_from_chars(const char* begin, const char* end, double& value,
+                                         std::chars_format format = std::chars_format::general);
+
 // The number that is the whole of the text, if the type can hold it. An integer may be given a base.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, auto... base) {
+  const char* const end = text.data() + text.size();
   Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+  std::from_chars_result read{};
+  if constexpr (std::is_floating_point_v<Number>)
+    read = double_from_chars(text.data(), end, value);
+  else
+    read = std::from_chars(text.data(), end, value, base...);
+  return read.ec == std::errc() && read.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 // Decimal, or hexadecimal after "0x".

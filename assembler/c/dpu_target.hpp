@@ -3,7 +3,7 @@
 #include <clang/Basic/Builtins.h>
 #include <clang/Basic/MacroBuilder.h>
 #include <clang/Basic/TargetInfo.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
 

@@ -1,6 +1,6 @@
 #include "tilevm/assembler/dpu/stack_check.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

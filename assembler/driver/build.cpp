@@ -1,6 +1,6 @@
 #include "tilevm/assembler/driver/build.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 

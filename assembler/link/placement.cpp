@@ -10,6 +10,9 @@
 namespace tilevm::linking {
 namespace {
 
+// SHF_GNU_RETAIN, which <elf.h> lacks before glibc 2.33.
+constexpr std::uint32_t retain_flag = 1U << 21;
+
 // How many of the largest symbols are listed when a program does not fit.
 constexpr std::size_t symbols_listed = 8;
 
@@ -159,7 +162,7 @@ class Placer {
 }  // namespace
 
 bool must_keep(const InputSection& section, const LinkScript& script) {
-  if ((section.header.flags & SHF_GNU_RETAIN) != 0 || pinned_address(section.header.name)) return true;
+  if ((section.header.flags & retain_flag) != 0 || pinned_address(section.header.name)) return true;
   const std::optional<Position> position = position_of(section, script);
   return position && script.sections[position->first].keep;
 }

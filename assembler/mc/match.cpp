@@ -1,6 +1,6 @@
 #include "tilevm/assembler/mc/match.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

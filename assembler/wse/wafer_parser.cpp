@@ -48,7 +48,8 @@ class Line {
     token_ = position_;
     const int base = accept("0x") ? 16 : 10;
     std::int64_t value = 0;
-    const auto [end, problem] = std::from_chars(text_.data() + position_, text_.end(), value, base);
+    const auto [end, problem] =
+        std::from_chars(text_.data() + position_, text_.data() + text_.size(), value, base);
     position_ = end - text_.data();
     if (problem != std::errc() || value < min || value > max)
       fail(place(), "expected {} from {} to {}", what, min, max);

@@ -1,6 +1,7 @@
 #include "tilevm/emulator/dpu/dpu.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "tilevm/emulator/dpu/iram.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"

@@ -1,5 +1,7 @@
 #include "tilevm/emulator/dpu/step_recorder.hpp"
 
+#include <cstring>
+
 #include "tilevm/emulator/dpu/fault_report.hpp"
 
 namespace tilevm::dpu {

@@ -1,6 +1,6 @@
 #include "tilevm/isa/ipu/operands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tilevm/isa/ipu/chip.hpp"
 #include "tilevm/isa/ipu/registers.hpp"

@@ -1,6 +1,6 @@
 // Writes the page of the manual that lists the IPU's instructions.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

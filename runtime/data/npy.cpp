@@ -1,6 +1,6 @@
 #include "tilevm/runtime/data/npy.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "tilevm/schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilevm {
 namespace {

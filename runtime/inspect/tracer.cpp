@@ -1,6 +1,6 @@
 #include "tilevm/runtime/inspect/tracer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tilevm/runtime/inspect/formatting.hpp"
 #include "tilevm/runtime/inspect/ordered_file.hpp"

@@ -1,6 +1,6 @@
 #include "tilevm/runtime/plan/buffers.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

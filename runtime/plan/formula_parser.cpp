@@ -5,6 +5,7 @@
 
 #include "tilevm/runtime/plan/formula_functions.hpp"
 #include "tilevm/support/spelling.hpp"
+#include "tilevm/support/text.hpp"
 
 namespace tilevm {
 namespace {
@@ -137,7 +138,7 @@ class Parser {
     double real = 0;
     // The text is read both ways, and is a real number if that reading takes more of it.
     const auto as_integer = std::from_chars(rest_.data() + (hex ? 2 : 0), end, integer, hex ? 16 : 10);
-    const auto as_real = std::from_chars(rest_.data(), end, real);
+    const auto as_real = double_from_chars(rest_.data(), end, real);
     const bool is_real = as_real.ptr > as_integer.ptr;
     if ((is_real ? as_real : as_integer).ec != std::errc()) expected("a number within 64 bits");
     rest_ = {std::max(as_integer.ptr, as_real.ptr), end};

@@ -5,6 +5,7 @@
 
 #include "tilevm/assembler/driver/build.hpp"
 #include "tilevm/isa/debug_info.hpp"
+#include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/temporary_folder.hpp"
 #include "tilevm/tests/support/support.hpp"
 
@@ -19,7 +20,9 @@ BuildOptions dpu_options(const std::string& level = "-O2") {
 
 Values recorded_natively(const std::string& source) {
   const TemporaryFolder folder;
-  REQUIRE(run_process({"clang-19", "-w", "-fsigned-char", source, "-o", folder / "native"}).err == "");
+  REQUIRE(run_process(
+              {installation_prefix() + "/bin/clang", "-w", "-fsigned-char", source, "-o", folder / "native"})
+              .err == "");
   const ProcessResult run = run_process({folder / "native"});
   REQUIRE(run.status == 0);
   Values values;

@@ -42,6 +42,15 @@ def test_shared_code_never_asks_which_target_it_has():
 def test_calls_that_only_linux_has_are_in_one_folder():
     calls = (
         r"\b(dladdr1|gettid|prctl|pipe2|signalfd|memfd_create|madvise|getdents64|syscall|mkostemp)\("
+        r"|getauxval|sched_getaffinity"
         r'|_np\(|O_TMPFILE|RTLD_(NEXT|DEFAULT)|RLIMIT_DATA|"/proc/'
     )
     assert {str(Path(path).parent) for path in matching(calls, SOURCES)} == {"support/platform"}
+
+
+def test_fmt_is_included_as_its_newest_version_needs():
+    """In fmt 12.2, `join` is only in ranges.h, and core.h lacks `format`."""
+    texts = {**SOURCES, **{path: path.read_text() for path in (ROOT / "tests").rglob("*.[ch]pp")}}
+    assert [str(path) for path, text in texts.items() if "<fmt/core.h>" in text] == []
+    joining = {str(path): text for path, text in texts.items() if "fmt::join" in text}
+    assert joining and [path for path, text in joining.items() if "<fmt/ranges.h>" not in text] == []

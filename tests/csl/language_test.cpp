@@ -1,5 +1,6 @@
 // The language, by the CSL files in accepted/ and refused/. Their expected values follow from CSL's manual.
 
+#include <algorithm>
 #include <filesystem>
 
 #include "tilevm/assembler/wse/wafer.hpp"

@@ -74,9 +74,10 @@ def help_of(command=""):
 
 
 def subcommands():
-    return re.findall(r"^  (\w+) ", help_of().partition("Subcommands:")[2], re.MULTILINE)
+    # The headings' case and the options' indentation depend on CLI11's version.
+    return re.findall(r"^  (\w+) ", help_of().lower().partition("subcommands:")[2], re.MULTILINE)
 
 
 def options_of(command=""):
-    names = re.findall(r"^  (-[-\w,]+)", help_of(command), re.MULTILINE)
-    return {name for each in names for name in each.split(",")}
+    names = re.findall(r"^ {2,10}(-[-\w]+(?:, *-[-\w]+)*)", help_of(command), re.MULTILINE)
+    return {name for each in names for name in re.split(", *", each)}

@@ -1,7 +1,7 @@
 // Every row of the instruction table, on every tier. Private instructions are checked against model.hpp under
 // each of their conditions; the others, and the model itself, against values worked out from the manual.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

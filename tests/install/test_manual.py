@@ -23,8 +23,8 @@ def complete(shell, installed):
 
 def options_in(text):
     """From the lines that begin with options, as those of --help and of the page both do."""
-    beginnings = re.findall(r"^ {2,7}(-[-\w]+(?:, ?-[-\w]+)*)", text, re.MULTILINE)
-    return {option for each in beginnings for option in re.split(", ?", each)}
+    beginnings = re.findall(r"^ {2,10}(-[-\w]+(?:, *-[-\w]+)*)", text, re.MULTILINE)
+    return {option for each in beginnings for option in re.split(", *", each)}
 
 
 def test_both_have_every_command_and_option(shell, installed, complete):

@@ -1,6 +1,6 @@
 #include "tilevm/tests/ipu/program_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -2,6 +2,7 @@
 // TILEVM_RANDOM_PROGRAMS asks for more of them, and TILEVM_FIRST_SEED for others.
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 #include "tilevm/emulator/ipu/state_view.hpp"

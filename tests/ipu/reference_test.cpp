@@ -1,5 +1,6 @@
 // Graphcore's block-sparse matrix product, as its authors wrote it.
 
+#include <cstring>
 #include <random>
 #include <utility>
 

@@ -1,5 +1,7 @@
 #include "tilevm/tests/ipu/state.hpp"
 
+#include <cstring>
+
 #include "tilevm/isa/ipu/operands.hpp"
 
 namespace tilevm::ipu::test {

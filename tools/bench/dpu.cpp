@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "bench.hpp"
+#include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/process.hpp"
 #include "tilevm/support/platform/temporary_folder.hpp"
 
@@ -51,9 +52,10 @@ std::string output_of(const std::vector<std::string>& command) {
 
 Timed time_on_qemu(const std::string& name, int rounds) {
   const TemporaryFolder folder;
-  output_of({"clang-19", "--target=riscv32-unknown-elf", "-march=rv32im", "-mno-relax", "-O2",
-             "-ffreestanding", "-nostdlib", "-fuse-ld=lld", fmt::format("-DNR_TASKLETS={}", usual_tasklets),
-             fmt::format("-DROUNDS={}", rounds), bench_path("dpu/" + name + ".c"), "-o", folder / name});
+  output_of({installation_prefix() + "/bin/clang", "--target=riscv32-unknown-elf", "-march=rv32im",
+             "-mno-relax", "-O2", "-ffreestanding", "-nostdlib", "-fuse-ld=lld",
+             fmt::format("-DNR_TASKLETS={}", usual_tasklets), fmt::format("-DROUNDS={}", rounds),
+             bench_path("dpu/" + name + ".c"), "-o", folder / name});
   Timed timed;
   timed.seconds = cpu_seconds([&] { timed.checksums = output_of({"qemu-riscv32", folder / name}); });
   return timed;

@@ -1,8 +1,6 @@
 // The command line of `tilevm`: its subcommands and their options.
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 #include "tilevm/support/arguments.hpp"
 #include "tilevm/support/platform/cleanup_on_signal.hpp"

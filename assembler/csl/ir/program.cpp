@@ -1,6 +1,6 @@
 #include "tilevm/assembler/csl/ir/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

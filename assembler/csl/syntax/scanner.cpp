@@ -9,6 +9,8 @@
 #include <boost/spirit/home/x3/string/literal_string.hpp>
 #include <charconv>
 
+#include "tilevm/support/text.hpp"
+
 namespace tilevm::csl::syntax {
 namespace {
 
@@ -134,7 +136,7 @@ bool Scanner::read_float(double& value) {
   const bool is_hex = begin[1] == 'x';
   const std::string text = without_underscores(begin + (is_hex ? 2 : 0), stop);
   const auto format = is_hex ? std::chars_format::hex : std::chars_format::general;
-  if (std::from_chars(text.data(), text.data() + text.size(), value, format).ec != std::errc{})
+  if (double_from_chars(text.data(), text.data() + text.size(), value, format).ec != std::errc{})
     fail(ast::locate(span(begin, stop)), "{} is beyond the range of comptime_float",
          std::string_view(begin, stop));
   return accept_number(begin, stop);

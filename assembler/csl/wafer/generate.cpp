@@ -12,10 +12,10 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
 #include "tilevm/assembler/codegen/codegen.hpp"
 #include "tilevm/assembler/csl/ir/program.hpp"
+#include "tilevm/support/platform/process.hpp"
 
 #ifdef TILEVM_THREAD_SANITIZER
 // LLVM's table of types is a local static, whose guard the sanitizer cannot see in an uninstrumented library.
@@ -88,10 +88,9 @@ std::vector<std::string> generate_programs(std::span<const std::string> modules,
   const auto work = [&] {
     for (std::size_t i = 0; (i = next++) < tasks.size();) tasks[i]();
   };
-  const std::size_t threads =
-      std::min<std::size_t>(jobs == 0 ? std::thread::hardware_concurrency() : jobs, tasks.size());
-  std::vector<std::jthread> workers;
-  while (workers.size() + 1 < threads) workers.emplace_back(work);
+  const std::size_t threads = std::min<std::size_t>(jobs == 0 ? usable_processors() : jobs, tasks.size());
+  std::vector<std::future<void>> workers;
+  while (workers.size() + 1 < threads) workers.push_back(std::async(std::launch::async, work));
   work();
   workers.clear();
 

@@ -1,6 +1,6 @@
 // Writes a routine as text. The guest's registers are r0 on, temporaries t0 on, and vectors v0 on.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tilevm/emulator/jit/ir/routine.hpp"
 

@@ -1,5 +1,7 @@
 #include "tilevm/emulator/wse/run_ahead/shortcuts.hpp"
 
+#include <cstring>
+
 #include "tilevm/emulator/jit/ir/routine.hpp"
 #include "tilevm/emulator/wse/pe/tick.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"

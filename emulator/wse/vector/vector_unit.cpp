@@ -1,5 +1,7 @@
 #include "tilevm/emulator/wse/vector/vector_unit.hpp"
 
+#include <cstring>
+
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"

@@ -1,6 +1,6 @@
 // Puts a run's figures, as JSON, into page.html, whose script draws them.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

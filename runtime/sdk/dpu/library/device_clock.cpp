@@ -95,10 +95,13 @@ namespace device_clock = tilevm::dpu::sdk::device_clock;
 
 int clock_gettime(clockid_t clock, timespec* time) noexcept { return device_clock::read(clock, time); }
 
-int gettimeofday(timeval* time, void* zone) noexcept {
+// glibc 2.31 changed the type of `zone`, so this definition has another name in C++.
+extern "C" int device_time_of_day(timeval* time, struct timezone* zone) noexcept asm("gettimeofday");
+
+int device_time_of_day(timeval* time, struct timezone* zone) noexcept {
   const std::int64_t shown = device_clock::microseconds(CLOCK_REALTIME);
   *time = {shown / 1'000'000, shown % 1'000'000};
-  if (zone != nullptr) *static_cast<struct timezone*>(zone) = {};
+  if (zone != nullptr) *zone = {};
   return 0;
 }
 
