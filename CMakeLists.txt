@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+# conda-forge's headers of Boost come without a CMake package, so CMake's own module must find them.
+set(CMAKE_POLICY_DEFAULT_CMP0167 OLD)
 project(tilevm VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Emulator for the Graphcore IPU, the UPMEM DPU and the Cerebras wafer")
 
@@ -17,11 +19,9 @@ add_compile_options(-Wno-deprecated-declarations)
 
 include(CTest)
 include(cmake/Layers.cmake)
+include(cmake/SelfContained.cmake)
 include(cmake/Home.cmake)
-
-# Another python3, without NumPy or pytest, may come first on PATH.
-set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "The interpreter for the build's scripts and the tests")
-find_package(Python 3.9 REQUIRED COMPONENTS Interpreter)
+include(cmake/Python.cmake)
 
 # Folders add to these: what clang-tidy needs before it can read the sources, and what `tilevm run` needs.
 add_custom_target(tilevm_generated_headers)

@@ -1,12 +1,20 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_library(TILEVM_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 
 # For code that includes LLVM's or clang's headers. Some of LLVM's virtual functions exist only without NDEBUG, and
 # Debian's build has it, so it is defined in every kind of build.
 add_library(tilevm_llvm INTERFACE)
 target_include_directories(tilevm_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(tilevm_llvm INTERFACE NDEBUG)
-target_link_libraries(tilevm_llvm INTERFACE ${TILEVM_CLANG_LIBRARY} LLVM)
+if(TILEVM_SELF_CONTAINED)
+  # Clang's own CMake package would bring in the shared LLVM. lld takes only what is used, in any order.
+  file(GLOB clang_libraries ${LLVM_LIBRARY_DIR}/libclang[A-Z]*.a)
+  llvm_map_components_to_libnames(llvm_libraries asmparser asmprinter coverage frontenddriver frontendhlsl
+    frontendopenmp lto option passes selectiondag windowsdriver)
+  target_link_libraries(tilevm_llvm INTERFACE ${clang_libraries} ${llvm_libraries})
+else()
+  find_library(TILEVM_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+  target_link_libraries(tilevm_llvm INTERFACE ${TILEVM_CLANG_LIBRARY} LLVM)
+endif()
 
 add_library(tilevm_assembler STATIC
   expression.cpp

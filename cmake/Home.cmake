@@ -9,6 +9,10 @@ add_custom_target(tilevm_installable ALL)
 function(tilevm_install_targets)
   install(TARGETS ${ARGN} RUNTIME DESTINATION ${TILEVM_HOME}/bin LIBRARY DESTINATION ${TILEVM_HOME}/lib)
   add_dependencies(tilevm_installable ${ARGN})
+  if(TILEVM_SELF_CONTAINED)
+    set_property(TARGET ${ARGN} APPEND PROPERTY LINK_OPTIONS -static-libstdc++)
+    set_property(TARGET ${ARGN} APPEND PROPERTY BUILD_RPATH ${TILEVM_RELATIVE_RPATH})
+  endif()
 endfunction()
 
 # Installs a file, a link or a folder that the build makes. Only what is in bin/ is executable.

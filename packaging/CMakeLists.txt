@@ -18,14 +18,23 @@ foreach(path include/tilevm lib/libtilevm.so lib/libtilevm.so.0 share/tilevm)
   tilevm_expose(${path})
 endforeach()
 
-# Debian's Python reads this folder in both /usr and /usr/local.
-set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
-install(FILES tilevm.pth DESTINATION lib/${python}/dist-packages)
+install(FILES tilevm.pth DESTINATION lib/python3/dist-packages)
+if(NOT TILEVM_SELF_CONTAINED)
+  # Under /usr/local, Debian's Python reads only the folder of its own version.
+  install(FILES tilevm.pth
+    DESTINATION lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/dist-packages)
+endif()
 
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/tilevm)
 install(DIRECTORY ../docs DESTINATION share/doc/tilevm)
 
-math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
+if(TILEVM_SELF_CONTAINED)
+  # This comes after every other rule, and so finds every program and library.
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+    COMMAND [[${Python_EXECUTABLE}]] [[${CMAKE_CURRENT_SOURCE_DIR}/bundle.py]]
+            \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${TILEVM_HOME}\" [[${TILEVM_ENVIRONMENT}]])")
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The tilevm project")
@@ -34,11 +43,9 @@ gives their results, their cycle counts and the causes of their bugs.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# DPU C includes clang's own headers, such as stddef.h. dpu-pkg-config runs pkg-config.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-19-dev, pkgconf, python3-numpy, \
-python3 (>= 3.${Python_VERSION_MINOR}), python3 (<< 3.${next_minor})")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.9), python3-numpy")
 # For the host programs of UPMEM projects.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19, llvm-19, make")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19 | g++, make, pkgconf")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

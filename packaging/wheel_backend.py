@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -27,26 +26,31 @@ def project_field(name: str) -> str:
 
 
 NAME = f"tilevm-{project_field('VERSION')}"
-METADATA = f"""Metadata-Version: 2.1
+METADATA = f"""Metadata-Version: 2.2
 Name: tilevm
 Version: {project_field("VERSION")}
 Summary: {project_field("DESCRIPTION")}
 License: Apache-2.0
-Requires-Python: >=3.11
-Requires-Dist: numpy
+Requires-Python: >=3.9
+Requires-Dist: numpy>=1.19
+"""
+
+# The compilers are links to one large program, which takes its name from --as instead.
+COMMAND_SCRIPT = """#!/bin/sh
+exec "$(dirname "$(readlink -f "$0")")/{program}" --as {name} "$@"
 """
 
 
 def replace_links(prefix: Path) -> None:
-    """A wheel has no links. Those in lib/tilevm become copies, or scripts if they name a system's command."""
+    """A wheel has no links. Those in lib/tilevm become copies, or scripts if they are commands."""
     home = prefix / "lib/tilevm"
     for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
         target = link.parent / link.readlink()
         link.unlink()
         if not link.is_relative_to(home):
             continue
-        if not target.is_relative_to(home):
-            link.write_text(f'#!/bin/sh\nexec {shlex.quote(str(target))} "$@"\n')
+        if link.parent == home / "bin":
+            link.write_text(COMMAND_SCRIPT.format(program=target.name, name=link.name))
             link.chmod(0o755)
         elif target.is_dir():
             shutil.copytree(target, link)
@@ -54,31 +58,40 @@ def replace_links(prefix: Path) -> None:
             shutil.copy(target, link)
 
 
-def write_description(folder: Path, commands: list[str]) -> None:
-    python = f"cp{sysconfig.get_config_var('py_version_nodot')}"
-    platform = re.sub("[-.]", "_", sysconfig.get_platform())
+def write_description(folder: Path, platform: str, commands: list[str]) -> None:
     folder.mkdir()
     (folder / "METADATA").write_text(METADATA)
     (folder / "WHEEL").write_text(
-        f"Wheel-Version: 1.0\nGenerator: tilevm\nRoot-Is-Purelib: false\nTag: {python}-{python}-{platform}\n"
+        f"Wheel-Version: 1.0\nGenerator: tilevm\nRoot-Is-Purelib: false\nTag: py3-none-{platform}\n"
     )
     entries = "".join(f"{command} = tilevm_launcher:main\n" for command in commands)
     (folder / "entry_points.txt").write_text(f"[console_scripts]\n{entries}")
 
 
-def pack_wheel(build: Path, wheel_directory: Path) -> str:
+def install(build: Path, prefix: Path) -> None:
+    run("cmake", "--install", build, "--prefix", prefix, "--strip")
+
+
+def pack_prefix(installed: Path, platform: str, wheel_directory: Path) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         contents = Path(scratch, "contents")
-        prefix = contents / f"{NAME}.data/data"
-        run("cmake", "--install", build, "--prefix", prefix, "--strip")
-        write_description(contents / f"{NAME}.dist-info", sorted(os.listdir(prefix / "bin")))
+        prefix = shutil.copytree(installed, contents / f"{NAME}.data/data", symlinks=True)
+        write_description(contents / f"{NAME}.dist-info", platform, sorted(os.listdir(prefix / "bin")))
         replace_links(prefix)
-        shutil.move(next(prefix.glob("lib/*/dist-packages/tilevm.pth")), contents)
+        for path in prefix.glob("lib/*/dist-packages/tilevm.pth"):
+            path.replace(contents / path.name)
         shutil.copy(ROOT / "packaging/tilevm_launcher.py", contents)
         run(sys.executable, "-m", "wheel", "pack", contents, "--dest-dir", scratch)
         wheel = next(Path(scratch).glob("*.whl"))
         shutil.move(wheel, wheel_directory / wheel.name)
         return wheel.name
+
+
+def pack_wheel(build: Path, wheel_directory: Path) -> str:
+    """A wheel for this machine alone, since it may use the system's libraries."""
+    with tempfile.TemporaryDirectory() as scratch:
+        install(build, Path(scratch))
+        return pack_prefix(Path(scratch), re.sub("[-.]", "_", sysconfig.get_platform()), wheel_directory)
 
 
 def build_wheel(

@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
 
 add_library(tilevm_support STATIC
   bytes.cpp
@@ -16,4 +17,13 @@ add_library(tilevm_support STATIC
   platform/spool.cpp
   platform/temporary_folder.cpp)
 tilevm_publish_headers(tilevm_support support)
-target_link_libraries(tilevm_support PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(tilevm_support PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+
+if(TILEVM_SELF_CONTAINED)
+  add_library(tilevm_fmt STATIC ../cmake/fmt_library.cc)
+  get_target_property(fmt_headers fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(tilevm_fmt SYSTEM PUBLIC ${fmt_headers})
+  target_link_libraries(tilevm_support PUBLIC tilevm_fmt)
+else()
+  target_link_libraries(tilevm_support PUBLIC fmt::fmt)
+endif()

@@ -37,7 +37,8 @@ function(tilevm_add_python_tests name)
   if(NOT arg_LAUNCHER)
     set(arg_LAUNCHER ${python})
   endif()
-  add_test(NAME ${name} COMMAND ${arg_LAUNCHER} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME ${name}
+    COMMAND ${arg_LAUNCHER} -m pytest -q -rfEs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT})
 endfunction()

@@ -4,7 +4,9 @@ set_target_properties(tilevm_library PROPERTIES OUTPUT_NAME tilevm SOVERSION 0
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(tilevm_library PUBLIC ../include)
 target_link_libraries(tilevm_library PRIVATE tilevm_runtime)
-target_link_options(tilevm_library PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# nodelete: its threads outlive a dlclose.
+target_link_options(tilevm_library PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,nodelete")
 # Only glue, which takes long to optimise.
 target_compile_options(tilevm_library PRIVATE -O0)
 

@@ -8,6 +8,7 @@ import collections
 import itertools
 import pathlib
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +17,8 @@ import tempfile
 # Smaller than Csmith's defaults, because IRAM holds 4,096 instructions.
 SHAPE = ["--no-argc", "--concise", "--max-funcs", "4", "--max-block-depth", "3", "--max-block-size", "3",
          "--max-expr-complexity", "6", "--max-array-dim", "2", "--max-array-len-per-dim", "5"]
-INCLUDE = "-I/usr/include/csmith"
+HEADERS = pathlib.Path(shutil.which("csmith") or "csmith").resolve().parent.parent / "include/csmith"
+INCLUDE = f"-I{HEADERS}"
 LEAST_LINES = 100
 # Clang's does not look at the operand of ++ or --.
 SANITIZERS = ["clang-19", "gcc"]
@@ -121,6 +123,9 @@ def main() -> int:
     parser.add_argument("--keep", type=pathlib.Path, help="where to keep programs and their native output")
     parser.add_argument("--verify", action="store_true", help="run LLVM's machine verifier too")
     options = parser.parse_args()
+    if not (shutil.which("csmith") and HEADERS.is_dir() and all(map(shutil.which, SANITIZERS))):
+        print(f"skipped: this needs csmith with its headers, {' and '.join(SANITIZERS)}")
+        return 77
     with tempfile.TemporaryDirectory() as temporary:
         return 0 if check(options, options.keep or pathlib.Path(temporary)) else 1
 

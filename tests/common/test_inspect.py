@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -141,6 +142,7 @@ def test_observing_changes_nothing_and_the_profile_adds_up(tilevm, kernel):
     assert all(starts[key]["ts"] <= ends[key]["ts"] for key in starts)
 
 
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_the_page_shows_odd_names_and_source_as_text(tilevm):
     name = "a<b>&\"c'.c"
     work(tilevm, 0, 2, "--report", "page.html", name=name)

@@ -19,7 +19,7 @@ def built(tmp_path_factory: pytest.TempPathFactory) -> Path:
                 for host in paced_host forking_host; do
                   clang -o $host "$0/$host.c" $(dpu-pkg-config --cflags --libs dpu)
                 done"""
-    environment = {"PATH": f"{HOME}/bin:/usr/bin:/bin"}
+    environment = {"PATH": f"{HOME}/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", script, PROGRAMS], cwd=folder, env=environment, check=True)
     return folder
 

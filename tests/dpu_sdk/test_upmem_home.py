@@ -4,18 +4,21 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 HOME = Path(os.environ["TILEVM_BUILD"])
 PROGRAMS = Path(__file__).parent / "programs"
+# In a conda environment, the compilers and CMake lie beside Python.
+SYSTEM_PATH = f"{Path(sys.executable).parent}:{os.defpath}"
 BUILD_DPU = "dpu-upmem-dpurte-clang -O2 -DNR_TASKLETS=4 -o scale scale.c"
 
 
 def shell(folder, script, succeeds=True, **variables):
     """Runs with only build/bin added to a bare environment."""
-    environment = {"PATH": f"{HOME}/bin:/usr/bin:/bin", **variables}
+    environment = {"PATH": f"{HOME}/bin:{SYSTEM_PATH}", **variables}
     result = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True, timeout=120
     )
@@ -175,7 +178,7 @@ def test_upmem_env_sets_up_the_sdk(project):
     result = shell(
         project,
         f"""
-        PATH=/usr/bin:/bin
+        PATH='{SYSTEM_PATH}'
         source '{HOME}/upmem_env.sh' simulator
         echo "$UPMEM_HOME $UPMEM_PROFILE_BASE"
         clang --target=dpu-upmem-dpurte -o by_clang scale.c

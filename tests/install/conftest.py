@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,18 @@ import pytest
 import wheel_backend
 
 BUILD = Path(os.environ["TILEVM_BUILD"])
+CC, CXX = os.environ["CC"], os.environ["CXX"]
+# In a conda environment, the compilers and CMake lie beside Python.
+SYSTEM_PATH = f"{Path(sys.executable).parent}:{os.defpath}"
 ODD_NAME = "un préfixe"
+
+
+def folder_with_only(folder, programs):
+    """A folder for PATH that has these of the system's programs and no others."""
+    folder.mkdir()
+    for name in programs:
+        (folder / name).symlink_to(shutil.which(name))
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +47,8 @@ def environment(tmp_path_factory):
 def shell(tmp_path):
     def run(prefix, script):
         """Runs with only the prefix's bin added to a bare environment, and returns all that was printed."""
-        variables = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "prefix": str(prefix), "LANG": "C.UTF-8"}
+        variables = {"PATH": f"{prefix}/bin:{SYSTEM_PATH}", "prefix": str(prefix), "LANG": "C.UTF-8"}
+        variables.update(CC=CC, CXX=CXX)
         result = subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script],
             cwd=tmp_path,

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import BUILD
+from conftest import BUILD, folder_with_only
 
 PROGRAMS = Path(__file__).parent / "programs"
 ROOT = Path(__file__).parents[2]
@@ -40,7 +40,7 @@ def test_the_home_has_all_the_commands_and_data_of_the_build_folder(prefix):
 
 def test_nothing_leads_back_to_the_checkout(installed):
     for path in installed.rglob("*"):
-        assert path.resolve(strict=True).is_relative_to(installed) or path.name.startswith("llvm-")
+        assert path.resolve(strict=True).is_relative_to(installed)
         # Its DWARF says where it was compiled.
         if path.is_file() and path.name != "libdpurt.a":
             contents = path.read_bytes()
@@ -55,11 +55,11 @@ def test_the_dpu_library_is_quoted_from_the_installation(shell, installed):
 def test_find_package(shell, installed):
     output = shell(
         installed,
-        """cmake -G Ninja -B out -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER=clang++-19
+        """cmake -G Ninja -B out -DCMAKE_PREFIX_PATH="$prefix"
         ninja -C out
         out/consumer""",
     )
-    assert output.endswith("\n42\n")
+    assert output.endswith("\n1 thread, 2 caught, 0 in flight\n42\n")
 
 
 def test_find_package_sees_an_environment_on_the_path(shell, environment, tmp_path):
@@ -74,9 +74,7 @@ def test_find_package_sees_an_environment_on_the_path(shell, environment, tmp_pa
 
 
 def test_the_python_modules_of_an_installation(shell, installed):
-    add_site = (
-        "import glob, os, site; site.addsitedir(*glob.glob(os.environ['prefix'] + '/lib/*/dist-packages'))"
-    )
+    add_site = "import os, site; site.addsitedir(os.environ['prefix'] + '/lib/python3/dist-packages')"
     assert shell(installed, f'python3 -c "{add_site}; import modules"') == "42 42\n"
 
 
@@ -112,3 +110,35 @@ def test_an_upmem_project(shell, prefix):
         echo "$UPMEM_HOME" """,
     )
     assert output == f"42\n42\n{prefix}/lib/tilevm\n"
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
+def test_an_upmem_project_with_only_gcc_and_binutils(shell, prefix, tmp_path):
+    folder_with_only(tmp_path / "system", "gcc g++ as ld ar ranlib make dirname readlink sed".split())
+    host = '#include <dpu>\nint main() { dpu::DpuSet::allocate(1).load("answer"); }'
+    (tmp_path / "host.cpp").write_text(host)
+    output = shell(
+        prefix,
+        """PATH=$PWD/system
+        source "$prefix/lib/tilevm/upmem_env.sh"
+        make -s CC=clang
+        clang -target dpu-upmem-dpurte -c answer.c
+        llvm-ar rc answer.a answer.o
+        llvm-ranlib answer.a
+        dpu-clang answer.a -o answer
+        eval "clang++ host.cpp $(dpu-pkg-config --cflags --libs dpu)"
+        unset LD_LIBRARY_PATH
+        ./a.out
+        ./host""",
+    )
+    assert output == "42\n"
+
+
+def test_a_missing_host_compiler_is_named(shell, installed):
+    output = shell(installed, 'PATH=$prefix/lib/tilevm/bin; clang host.c || echo "status $?"')
+    assert "needs one of these on PATH: clang-19 clang cc gcc\nstatus 127" in output
+
+
+def test_a_link_of_any_name_is_the_compiler_that_it_leads_to(shell, installed):
+    script = 'ln -s "$prefix/bin/dpu-clang" dpu-cc; ln -s dpu-cc kernel-cc; PATH=$PWD; kernel-cc -dumpmachine'
+    assert shell(installed, script) == "dpu-upmem-dpurte\n"

@@ -1,5 +1,5 @@
 host: host.c answer
-	clang-19 -o $@ $< $(shell dpu-pkg-config --cflags --libs dpu)
+	$(CC) -o $@ $< $(shell dpu-pkg-config --cflags --libs dpu)
 
 answer: answer.c
 	dpu-upmem-dpurte-clang -O2 -o $@ $<

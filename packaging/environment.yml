@@ -1,0 +1,43 @@
+# What tools/dev installs into .conda/ for a release, and wherever Debian's packages cannot be installed.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # The sysroot decides which glibc a build needs.
+  - sysroot_linux-64=2.28
+  - libgcc-devel_linux-64=14
+  - libstdcxx-devel_linux-64=14
+  - binutils
+  - ccache
+  - clangxx=19
+  - cmake
+  - lld=19
+  - make
+  - ninja
+  - patchelf
+  - pkg-config
+  - python
+  # Libraries. pkg-config does not find libdw without liblzma-devel.
+  - clangdev=19
+  - cli11
+  - elfutils
+  - fmt=12
+  - libboost-headers
+  - libedit
+  - liblzma-devel
+  - llvmdev=19
+  - nlohmann_json
+  - numpy
+  - tomlplusplus
+  - xbyak
+  - zlib
+  - zstd
+  # Tests.
+  - compiler-rt=19
+  - doctest
+  - groff
+  - mpfr
+  - pip
+  - pytest
+  - rapidcheck
+  - wheel
