@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Checks the syntax of every translation unit in build/ against libc++ in place of libstdc++. Debian's package
+# is only unpacked, since installing it would remove any other version of libc++.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TILEVM_PACKAGES=debian "$root/tools/dev" build tilevm_generated_headers
+cd "$root/build"
+if [[ ! -d libcxx/usr ]]; then
+  mkdir -p libcxx
+  (cd libcxx && apt-get download libc++-19-dev && dpkg-deb --extract libc++-19-dev_*.deb .)
+fi
+
+# Ninja's commands, without ccache and without their outputs.
+flags="-fsyntax-only -nostdinc++ -isystem libcxx/usr/lib/llvm-19/include/c++/v1"
+ninja -t commands all | sed -n "/ -std=c++20 /s|.* ccache \(.*\) -MD .* -c |\1 $flags |p" >libcxx/commands
+echo "checking $(grep -c . libcxx/commands) translation units" >&2
+[[ -s libcxx/commands ]]
+xargs -a libcxx/commands -d '\n' -n 1 -P "$(nproc)" sh -c
