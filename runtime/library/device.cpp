@@ -193,11 +193,11 @@ std::uint32_t Device::allocate_structure(const std::string& name, const std::vec
   });
 }
 
-void Device::check_shape(const std::string& name, std::span<const std::size_t> shape) const {
+void Device::check_shape(const std::string& name, Span<std::size_t> shape) const {
   with_public_errors([&] { check_rows(name, shape, loaded_->buffers.named(name, {}).declared_shape, {}); });
 }
 
-void Device::check_shape(const std::string& name, std::span<const std::size_t> shape, const Grid& grid) {
+void Device::check_shape(const std::string& name, Span<std::size_t> shape, const Grid& grid) {
   with_public_errors([&] { check_covers_domain(name, shape, grid, {}); });
 }
 

@@ -59,6 +59,24 @@ class Kernel {
   std::shared_ptr<const Built> built_;
 };
 
+// Stands for std::span in whatever enters the library, because GCC 10 orders a span's members differently
+// from later versions.
+template <class T>
+class Span {
+ public:
+  Span() = default;
+  template <std::ranges::contiguous_range Range>
+  Span(const Range& values) : data_(std::data(values)), size_(std::size(values)) {}
+
+  operator std::span<const T>() const { return {data_, size_}; }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+ private:
+  const T* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
 // A view of a contiguous range of plain values, which remembers what kind of number they are.
 class HostArray {
  public:
@@ -85,7 +103,7 @@ class HostArray {
            std::to_string(8 * sizeof(T));
   }
 
-  std::span<const std::byte> bytes_;
+  Span<std::byte> bytes_;
   std::string type_;
   std::byte* writable_;
 };
@@ -207,8 +225,8 @@ class Device {
 
   // A HostArray is flat. For a caller whose arrays have shapes, these throw UsageError if one has other rows
   // than the symbol is declared with, or does not cover the grid's domain. The last axis is the fastest.
-  void check_shape(const std::string& name, std::span<const std::size_t> shape) const;
-  static void check_shape(const std::string& name, std::span<const std::size_t> shape, const Grid& grid);
+  void check_shape(const std::string& name, Span<std::size_t> shape) const;
+  static void check_shape(const std::string& name, Span<std::size_t> shape, const Grid& grid);
 
   // The rest of a symbol, from `offset` bytes into it.
   template <class T>
