@@ -1,9 +1,8 @@
 #include "tilevm/emulator/jit/program.hpp"
 
-#include "tilevm/emulator/jit/driver/driver.hpp"
+#include "tilevm/emulator/jit/host.hpp"
 #include "tilevm/emulator/jit/interpreter/interpreter.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
-#include "tilevm/emulator/jit/x64/emitter.hpp"
 #include "tilevm/emulator/launch.hpp"
 
 namespace tilevm::jit {
@@ -13,14 +12,6 @@ namespace {
 constexpr std::int64_t fixed_work = 64;
 // A long run looks this often, in instructions, whether its program has become hot.
 constexpr std::uint32_t instructions_between_looks = 4096;
-
-// Null on a host for which there is no emitter.
-EmitterFactory host_emitter() {
-#if defined(__x86_64__)
-  if (x64::host_is_supported()) return x64::make_emitter;
-#endif
-  return nullptr;
-}
 
 }  // namespace
 
@@ -57,9 +48,8 @@ void Program::Variant::warm(std::uint32_t interpreted_time) {
 void Program::Variant::compile() {
   std::call_once(compiled_, [this] {
     time_until_hot_.store(0, std::memory_order_relaxed);
-    const EmitterFactory make_emitter = host_emitter();
-    if (make_emitter == nullptr) return;
-    code_ = jit::compile(lower_for(Tier::compiler), program_.outline_.overrun, make_emitter);
+    if (!host_has_emitter()) return;
+    code_ = compile_for_host(lower_for(Tier::compiler), program_.outline_.overrun);
     ready_.store(code_.get(), std::memory_order_release);
   });
 }
@@ -74,7 +64,9 @@ Runner::Runner(const Program& program, const EngineOptions& options, bool logs_j
 
 void Runner::look_for_code() {
   const MachineCode* code = may_compile_ ? variant_->machine_code() : nullptr;
-  if (code != nullptr) entrances_ = code->entrances.data();
+  if (code == nullptr) return;
+  synchronise_with_new_code();
+  entrances_ = code->entrances.data();
 }
 
 Progress Runner::interpret(Word* registers, Progress from, std::uint32_t limit) {

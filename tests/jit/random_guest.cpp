@@ -37,6 +37,7 @@ enum Kind : std::uint8_t {
   helper,
   varying_helper,
   leave,
+  many_values,
 };
 
 constexpr auto squares = [] {
@@ -50,9 +51,12 @@ struct Remainder {
 };
 
 Word edge_value(auto& random) {
-  constexpr Word edges[] = {0,          1,          2,          31,         32,
-                            0xff,       0x8000,     0x3c003c00, 0x3f800000, 0x477ff000,
-                            0x7f800000, 0x7fffffff, 0x80000000, 0xffffffff};
+  // Among them are the limits of hosts' immediates, of denormal singles and halves, and NaNs of each kind.
+  constexpr Word edges[] = {0,          1,          2,          31,         32,         0xff,
+                            0xfff,      0x1001,     0x8000,     0x7fffff,   0x800000,   0x1000001,
+                            0x33000000, 0x387fe000, 0x3c003c00, 0x3f800000, 0x477ff000, 0x7d0103ff,
+                            0x7f800000, 0x7fa00000, 0x7fffffff, 0x80000000, 0xff000001, 0xffc00000,
+                            0xfffff000, 0xffffffff};
   return random() % 3 == 0 ? random() * 2654435761U : edges[random() % std::size(edges)];
 }
 
@@ -169,6 +173,7 @@ class Meaning {
         return machine_.write(counter, machine_.read(counter) + 1U);
       case helper:
       case varying_helper: return call_helper();
+      case many_values: return hold_many_values();
       default: return machine_.leave_if(1U);
     }
   }
@@ -275,7 +280,7 @@ class Meaning {
     const Word offset = (below(5) - 2) * bytes + (below(200) == 0 ? 1 : 0);
     const Word pointer = below(pointers + 1);
     if (pointer == pointers) return offset + 64;
-    return machine_.read(pointer) + (offset + (pointer == 0 ? 0x1000 : 0));
+    return machine_.read(pointer) + (offset + (pointer == 0 ? instruction_.far_offset : 0));
   }
 
   void step_pointer() {
@@ -324,6 +329,20 @@ class Meaning {
     machine_.call_out(called);
   }
 
+  // Keeps more values alive than a host has registers, past a call and an exit.
+  void hold_many_values() {
+    std::vector<std::pair<Value, VectorValue>> held;
+    for (Word count = 10 + below(20); count > 0; --count) held.push_back({word(1), vector(1)});
+    machine_.leave_if(compute<core::Equal>(apply<Remainder>(1) & 63U, 9U));
+    auto [words_mixed, vectors_mixed] = held.front();
+    for (const auto& [each_word, each_vector] : held) {
+      words_mixed = words_mixed * 3U + each_word;
+      vectors_mixed = compute<lanes::Add>(vectors_mixed, compute<lanes::Xor>(each_vector, vector(2)));
+    }
+    write(words_mixed);
+    machine_.write_lanes(first_lane + 8, 8, vectors_mixed);
+  }
+
   Machine& machine_;
   const RandomGuest::Instruction& instruction_;
   bool may_give_up_;
@@ -333,27 +352,32 @@ class Meaning {
 
 }  // namespace
 
-RandomGuest::RandomGuest(std::uint32_t seed) : random_(seed), code_(4 + random_() % 40) {
+RandomGuest::RandomGuest(std::uint32_t seed, Length length)
+    : random_(seed), code_((length == Length::huge ? 20'000 : 4) + random_() % 40) {
   conventions_ = {.memory_size = random_() % 2 == 0 ? 256U : 208U, .has_window = seed % 4 == 0};
   conventions_.has_stamps = seed % 2 == 1;
   for (unsigned number = first_lane; number < first_state_.registers.size(); ++number)
     conventions_.kept_in_memory.set(number);
-  // The weight of each Kind. Half the programs have no vector arithmetic.
-  std::discrete_distribution<> kinds{40, 30. * (random_() % 2), 15, 15, 5, 10, 8, 1, 1, 2, 3, 2, 1, 1};
+  // The weight of each Kind. Half the short programs have no vector arithmetic.
+  const auto sometimes = [&](double weight) {
+    return length == Length::huge || random_() % 2 == 1 ? weight : 0;
+  };
+  std::discrete_distribution<> kinds{40, sometimes(30), 15, 15, 5, 10, 8, 1, 1, 2, 3, 2, 1, 1, sometimes(2)};
+  const Word far_offset = std::array{0x1000U, 0x4c010U, 0x1234'5670U}[random_() % 3];
   for (Word address = 0; address < code_.size(); ++address) {
     const auto kind = static_cast<std::uint8_t>(kinds(random_));
     const Word target =
         kind == count_down ? address - random_() % std::min(address + 1, 6U) : random_() % (code_.size() + 1);
     const auto cost = static_cast<jit::Cost>(1 + random_() % 4 + random_() % 2 * jit::counter_unit);
-    code_[address] = {kind, static_cast<std::uint32_t>(random_()), target, cost};
+    code_[address] = {kind, static_cast<std::uint32_t>(random_()), target, cost, far_offset};
     if (seed % 3 == 0) conventions_.landing_costs.push_back(static_cast<jit::Cost>(random_() % 3));
   }
 
   for (Word& value : first_state_.registers) value = edge_value(random_);
   for (Vector& vector : shared_)
     vector = Vector::of({edge_value(random_), 1, 2, 3, 4, 5, 6, edge_value(random_)});
-  // The pointers' first values. `Meaning::address` adds 0x1000 to the negative one.
-  std::ranges::copy(std::array{64U - 0x1000, 160U, 48U}, first_state_.registers.begin());
+  // The pointers' first values. `Meaning::address` adds `far_offset` to the negative one.
+  std::ranges::copy(std::array{64U - far_offset, 160U, 48U}, first_state_.registers.begin());
   for (std::uint8_t& byte : first_state_.memory) byte = random_();
   for (std::size_t word = 0; conventions_.has_stamps && word < first_state_.stamps.size(); word += 2) {
     if (random_() % 12 != 0) continue;

@@ -36,9 +36,14 @@ class RandomGuest {
     std::uint32_t seed = 0;
     Word target = 0;
     jit::Cost cost = 0;
+    // What it adds to the first pointer, which lies that far below memory.
+    Word far_offset = 0;
   };
 
-  explicit RandomGuest(std::uint32_t seed);
+  // Some dozens of instructions, or enough for megabytes of compiled code.
+  enum class Length : std::uint8_t { small, huge };
+
+  explicit RandomGuest(std::uint32_t seed, Length length = Length::small);
 
   jit::Outline outline() const { return {static_cast<std::uint32_t>(code_.size()), 2, overrun}; }
   jit::Guest describe(jit::Tier tier) const;

@@ -1,6 +1,8 @@
 // The interpreter and compiled code against plain stepping, on random programs.
 
 #include "random_guest.hpp"
+#include "simulated_arm64.hpp"
+#include "tilevm/emulator/jit/host.hpp"
 #include "tilevm/tests/support/support.hpp"
 
 namespace tilevm::test {
@@ -13,14 +15,15 @@ struct Trial {
   bool filled_log = false;
 };
 
-GuestState run_once(const RandomGuest& guest, jit::Runner& runner, GuestState state, Trial& trial) {
+GuestState run_once(const RandomGuest& guest, auto& runner, GuestState state, Trial& trial) {
   std::array<jit::TakenJump, 12> log;
   runner.environment = guest.environment_of(state);
   if (trial.logs_jumps) {
     runner.environment.log = log.data();
     runner.environment.log_end = log.data() + log.size();
   }
-  const auto run = trial.stops_exactly ? &jit::Runner::run_exactly : &jit::Runner::run;
+  using Runner = std::remove_reference_t<decltype(runner)>;
+  const auto run = trial.stops_exactly ? &Runner::run_exactly : &Runner::run;
   const jit::Progress end = (runner.*run)(state.registers.data(), state.address, state.clock, trial.limit);
   state.address = end.address;
   state.clock = end.clock;
@@ -58,31 +61,56 @@ std::string compare(const RandomGuest& guest, GuestState& expected, GuestState a
   return had_to_stop || !guest.step(actual) ? "" : "it stopped early";
 }
 
+// Makes runs of random lengths, and returns the time that they took.
+std::uint32_t check_runs(const RandomGuest& guest, auto& runner, std::uint32_t seed, bool logs_jumps,
+                         int rounds) {
+  std::minstd_rand random(seed + 1);
+  GuestState state = guest.first_state();
+  for (int round = 0; round < rounds; ++round) {
+    Trial trial{logs_jumps, random() % 2 == 0, jit::time_of(state.clock) + Word(random() % 250)};
+    const std::string fault = compare(guest, state, run_once(guest, runner, state, trial), trial);
+    INFO("round ", round);
+    REQUIRE(fault == "");
+    state.jumps.clear();
+    if (jit::time_of(state.clock) < trial.limit) state.address = random() % guest.outline().instruction_count;
+  }
+  return jit::time_of(state.clock);
+}
+
+// Checks one program on each tier, and returns the time that its runs took.
+std::uint32_t check_program(std::uint32_t seed, const RandomGuest& guest, int rounds) {
+  INFO("seed ", seed);
+  const bool logs_jumps = seed % 3 == 0;
+  const jit::Program program(guest.outline(), [&](jit::Tier tier) { return guest.describe(tier); });
+  std::uint32_t time = 0;
+  for (const Engine engine : {Engine::interpreter, Engine::fast}) {
+    INFO("compiled: ", engine == Engine::fast);
+    jit::Runner runner(program, {.engine = engine, .compiles_at_once = true}, logs_jumps);
+    REQUIRE(runner.is_compiled() == (engine == Engine::fast && jit::host_has_emitter()));
+    time += check_runs(guest, runner, seed, logs_jumps, rounds);
+  }
+#if defined(TILEVM_SIMULATES_ARM64)
+  INFO("compiled for AArch64, and simulated");
+  SimulatedArm64 simulated(program, guest.describe(jit::Tier::compiler), RandomGuest::overrun, logs_jumps);
+  check_runs(guest, simulated, seed, logs_jumps, rounds);
+#endif
+  return time;
+}
+
 TEST_CASE("the interpreter and compiled code do what stepping does") {
   std::uint64_t time = 0;
   const std::uint32_t count = case_count("TILEVM_RANDOM_PROGRAMS", 400);
-  for (std::uint32_t seed = 0; seed < count; ++seed) {
-    const RandomGuest guest(seed);
-    const jit::Program program(guest.outline(), [&](jit::Tier tier) { return guest.describe(tier); });
-    for (const Engine engine : {Engine::interpreter, Engine::fast}) {
-      const bool logs_jumps = seed % 3 == 0;
-      jit::Runner runner(program, {.engine = engine, .compiles_at_once = true}, logs_jumps);
-      std::minstd_rand random(seed + 1);
-      GuestState state = guest.first_state();
-      for (int round = 0; round < 8; ++round) {
-        Trial trial{logs_jumps, random() % 2 == 0, jit::time_of(state.clock) + Word(random() % 250)};
-        const std::string fault = compare(guest, state, run_once(guest, runner, state, trial), trial);
-        INFO("seed ", seed, ", round ", round, engine == Engine::fast ? ", compiled" : ", interpreted");
-        REQUIRE(fault == "");
-        state.jumps.clear();
-        if (jit::time_of(state.clock) < trial.limit)
-          state.address = random() % guest.outline().instruction_count;
-      }
-      time += jit::time_of(state.clock);
-    }
-  }
+  for (std::uint32_t seed = 0; seed < count; ++seed) time += check_program(seed, RandomGuest(seed), 8);
   // The programs get somewhere.
   CHECK(time > 200 * count);
+}
+
+// An AArch64 host's conditional branches reach 1 MiB, and its loads 64 KiB of constants.
+TEST_CASE("a program of megabytes of compiled code does what stepping does") {
+  constexpr int rounds = 500;
+  const std::uint32_t count = case_count("TILEVM_LONG_PROGRAMS", 1);
+  for (std::uint32_t seed = 1; seed <= count; ++seed)
+    CHECK(check_program(seed, RandomGuest(seed, RandomGuest::Length::huge), rounds) > 10 * rounds);
 }
 
 }  // namespace

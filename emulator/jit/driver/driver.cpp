@@ -30,13 +30,14 @@ class Driver {
     result.landing_costs.resize(routine.block_at.size());
   }
 
-  void run() {
+  bool run() {
     survey_blocks();
     emit_prologues_and_epilogues();
     for (number_ = 0; number_ < plans_.size(); ++number_) emit_block(routine_.blocks[number_]);
     for (; !stubs_.empty(); stubs_.pop_front()) stubs_.front()();
-    emitter_.finish();
+    if (!emitter_.finish()) return false;
     fill_tables();
+    return true;
   }
 
  private:
@@ -407,8 +408,8 @@ std::size_t most_bytes_for(const Routine& routine) {
 std::unique_ptr<MachineCode> compile(const Routine& routine, std::uint32_t overrun,
                                      EmitterFactory make_emitter) {
   auto code = std::make_unique<MachineCode>(most_bytes_for(routine));
-  Driver(routine, overrun, *make_emitter(routine, {code->pages.data(), code->pages.size()}), *code).run();
-  if (!code->pages.make_executable()) return nullptr;
+  const std::unique_ptr<Emitter> emitter = make_emitter(routine, {code->pages.data(), code->pages.size()});
+  if (!Driver(routine, overrun, *emitter, *code).run() || !code->pages.make_executable()) return nullptr;
   return code;
 }
 

@@ -8,7 +8,8 @@
 namespace tilevm::jit {
 
 // The code stops before the time `overrun` past its limit, unless a helper's own cost takes it further. No
-// block, with a landing, may take longer than that. Null on a host that forbids generated code.
+// block, with a landing, may take longer than that. Null on a host that forbids generated code, and for a
+// routine that is too long for the host's jumps.
 std::unique_ptr<MachineCode> compile(const Routine& routine, std::uint32_t overrun,
                                      EmitterFactory make_emitter);
 

@@ -25,8 +25,9 @@ class Emitter {
   virtual Label new_label() = 0;
   virtual void place(Label label) = 0;
   virtual void align_loop() = 0;
-  // Writes the code that is out of line. After this, labels have addresses.
-  virtual void finish() = 0;
+  // Writes the code that is out of line. After this, labels have addresses. Returns false if the code is
+  // longer than the host's jumps can reach.
+  virtual bool finish() = 0;
   virtual const std::uint8_t* address_of(Label label) const = 0;
 
   // Entering and leaving. The driver moves registers between each begin and end.

@@ -52,9 +52,10 @@ class X64Emitter final : public Emitter, private Assembler {
 
   void align_loop() override { align(16); }
 
-  void finish() override {
+  bool finish() override {
     // Code that is out of line may add more.
     for (; !out_of_line.empty(); out_of_line.pop_front()) out_of_line.front()();
+    return true;
   }
 
   const std::uint8_t* address_of(jit::Label label) const override {
