@@ -12,9 +12,12 @@ using Kind = ElementType::Kind;
 
 bool any_real(Arguments in) { return in[0].is_real || in[1].is_real; }
 
+// The result of arithmetic. The sign and payload of a computed NaN depend on the host, so all become one.
+Number computed(double value) { return Number::fraction(std::isnan(value) ? NAN : value); }
+
 template <class Operator>
 Number arithmetic(Arguments in, Where) {
-  if (any_real(in)) return Number::fraction(Operator()(in[0].real, in[1].real));
+  if (any_real(in)) return computed(Operator()(in[0].real, in[1].real));
   return Number::whole(
       Operator()(static_cast<std::uint64_t>(in[0].integer), static_cast<std::uint64_t>(in[1].integer)));
 }
@@ -40,8 +43,7 @@ Number shift(Arguments in, Where where) {
 
 template <bool remainder>
 Number divide(Arguments in, Where where) {
-  if (any_real(in))
-    return Number::fraction(remainder ? std::fmod(in[0].real, in[1].real) : in[0].real / in[1].real);
+  if (any_real(in)) return computed(remainder ? std::fmod(in[0].real, in[1].real) : in[0].real / in[1].real);
   if (in[1].integer == 0) fail(where, "the formula divides by zero");
   // Dividing the most negative integer by -1 would trap on the host.
   if (in[1].integer == -1) return Number::whole(remainder ? 0 : -static_cast<std::uint64_t>(in[0].integer));
@@ -50,7 +52,7 @@ Number divide(Arguments in, Where where) {
 
 template <double (*function)(double)>
 Number real(Arguments in, Where) {
-  return Number::fraction(function(in[0].real));
+  return computed(function(in[0].real));
 }
 
 template <Kind kind, std::uint32_t bytes>
@@ -98,7 +100,7 @@ constexpr FormulaFunction functions[] = {
      [](Arguments in, Where where) { return std::signbit(in[0].real) ? negate(in, where) : in[0]; }},
     {"min", 2, choose_by<std::less<>>},
     {"max", 2, choose_by<std::greater<>>},
-    {"pow", 2, [](Arguments in, Where) { return Number::fraction(std::pow(in[0].real, in[1].real)); }},
+    {"pow", 2, [](Arguments in, Where) { return computed(std::pow(in[0].real, in[1].real)); }},
     {"sqrt", 1, real<std::sqrt>},
     {"exp", 1, real<std::exp>},
     {"log", 1, real<std::log>},

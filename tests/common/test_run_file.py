@@ -55,6 +55,12 @@ def test_formulas(tilevm):
     assert [float(line) for line in out.split()] == list(cases.values())
 
 
+def test_a_computed_nan_is_the_same_on_every_host(tilevm):
+    formulas = ["0.0 / 0", "inf - inf", "sqrt(-1)", "pow(-1, 0.5)", "-nan * 2", "1.0 % 0"]
+    text = buffer("out", place='"host"', type='"f32"', value=formulas)
+    assert run(tilevm, text, "--dump", "out:x32").stdout.split() == ["0x7fc00000"] * len(formulas)
+
+
 def test_structures_pack_pointers_as_poplar_does(tilevm):
     text = buffer("a", type='"f32"', count=5, place='"region1"') + buffer(
         "b", type='"f32"', count=3, align=64, offset=4
