@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tilevm/emulator/jit/host.hpp"
 #include "tilevm/support/arguments.hpp"
 #include "tilevm/support/platform/cleanup_on_signal.hpp"
 #include "tilevm/tools/tilevm/commands.hpp"
@@ -78,8 +79,8 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Runs programs for the Graphcore IPU, the UPMEM DPU and the Cerebras wafer.", "tilevm");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.require_subcommand(0, 1)->allow_extras();
-  app.set_version_flag("--version",
-                       fmt::format("tilevm {}, image format {}", TILEVM_VERSION, format_version));
+  app.set_version_flag("--version", fmt::format("tilevm {}, image format {}, host tier {}", TILEVM_VERSION,
+                                                format_version, jit::host_tier()));
   const CLI::Option& man_page_flag =
       *app.add_flag("--man-page")->description("Print the manual page, in roff");
   const CLI::Option& completion_flag =
