@@ -12,6 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Guest arithmetic must round exactly where the machine does, so the host compiler may not fuse.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# A plain char is signed on x86-64. On AArch64 it would be unsigned, and bytes of text would compare differently.
+add_compile_options($<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-fsigned-char>)
 # A switch that leaves out a value, such as a new target, stops every build.
 add_compile_options(-Werror=switch)
 # Clang 19 warns inside Debian 12's std::stable_sort.

@@ -1,8 +1,8 @@
 set(descriptions tile.td registers.td common.td dpu.td wse.td)
 foreach(table register-info instr-info asm-writer dag-isel)
   add_custom_command(OUTPUT ${table}.inc
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-tblgen -gen-${table} -I ${LLVM_INCLUDE_DIRS} -I . tile.td
-            -o ${CMAKE_CURRENT_BINARY_DIR}/${table}.inc
+    COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${LLVM_TOOLS_BINARY_DIR}/llvm-tblgen -gen-${table}
+            -I ${LLVM_INCLUDE_DIRS} -I . tile.td -o ${CMAKE_CURRENT_BINARY_DIR}/${table}.inc
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     DEPENDS ${descriptions})
   list(APPEND tables ${table}.inc)
