@@ -12,6 +12,10 @@ class DefaultFloatMode {
   DefaultFloatMode() {
     std::fegetenv(&before_);
     std::fesetenv(FE_DFL_ENV);
+#if defined(__aarch64__)
+    // glibc keeps the modes that C does not know, which change NaNs and halves.
+    __builtin_arm_wsr64("fpcr", 0);
+#endif
   }
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;

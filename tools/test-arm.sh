@@ -28,7 +28,8 @@ runs() {
 /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$root/tests/arm"
 "$tests/test_ipu" -sf='*conformance*,*exhaustive*,*matrix*,*stochastic*,*ordering*'
 "$tests/test_dpu" -sf='*conformance*,*sharing*'
-"$tests/test_wse" -sf='*conformance*'
+"$tests/test_wse" -sf='*conformance*,*exceptions*'
+"$tests/test_ipu" -tc='*floating-point mode*'
 TILEVM_RANDOM_PROGRAMS=1000 "$tests/test_jit"
 TILEVM_RANDOM_PROGRAMS=300 QEMU_PAGESIZE=16384 "$tests/test_ipu" -tc='random programs end on*'
 TILEVM_RANDOM_PROGRAMS=3000 QEMU_PAGESIZE=65536 "$tests/test_dpu" -tc='random DPU programs agree*'
