@@ -5,13 +5,14 @@ set -uo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 dev=$root/tools/dev
 tests=$root/build/tests
-all_parts=(sanitize threads separate libcxx random arm)
+all_parts=(sanitize threads separate libcxx pythons random arm)
 
 part_sanitize() { TILEVM_PRESET=sanitize "$dev" test; }
 # Most random programs run on one host thread, where ThreadSanitizer finds nothing, so a few do.
 part_threads() { TILEVM_RANDOM_PROGRAMS=100 TILEVM_SEEDS=30 TILEVM_PRESET=threads "$dev" test; }
 part_separate() { TILEVM_PRESET=separate "$dev" build; }
 part_libcxx() { "$root/tools/check-libcxx.sh"; }
+part_pythons() { "$dev" build && "$root/tools/test-pythons.sh"; }
 part_arm() { "$root/tools/test-arm.sh"; }
 
 # One command a line. They run side by side.
