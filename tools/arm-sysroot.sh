@@ -6,7 +6,7 @@ set -euo pipefail
 sysroot=$(realpath -m "${1:?usage: tools/arm-sysroot.sh FOLDER}")
 packages=(
   libstdc++-12-dev llvm-19-dev libclang-19-dev libclang-cpp19-dev
-  libboost-dev libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libelf-dev libdw-dev libtbb-dev
+  libboost-dev libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libelf-dev libdw-dev
   libedit-dev libvixl-dev zlib1g-dev libzstd-dev doctest-dev librapidcheck-dev libmpfr-dev
 )
 

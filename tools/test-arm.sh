@@ -14,7 +14,7 @@ make_home() {
   rm -rf "$home"
   mkdir -p "$home"/{bin,tests,arm64}
   ln -s ../share "$home/share"
-  for program in bin/{tilevm,tilevm-asm,dpu-upmem-dpurte-clang} tests/test_{jit,ipu,dpu,wse}; do
+  for program in bin/{tilevm,tilevm-asm,cslc,dpu-upmem-dpurte-clang} tests/test_{jit,ipu,dpu,wse}; do
     name=$home/arm64/${program#*/}
     ln -L "$build/$program" "$name"
     printf '#!/bin/bash\nexec qemu-aarch64 -L %q -cpu cortex-a72 %q "$@"\n' "$build/sysroot" "$name" >"$home/$program"
@@ -40,8 +40,8 @@ TILEVM_SEEDS=10 "$tests/test_wse" -sf='*inspection*'
 END
 }
 
-"$root/tools/dev" build tilevm_commands
+"$root/tools/dev" build tilevm_installable
 "$root/tools/arm-sysroot.sh" "$build/sysroot"
-TILEVM_PRESET=arm "$root/tools/dev" build tilevm_commands test_jit test_ipu test_dpu test_wse
+TILEVM_PRESET=arm "$root/tools/dev" build tilevm_installable test_jit test_ipu test_dpu test_wse
 make_home
 runs | TILEVM_BUILD=$root/build TILEVM_ARM_BUILD=$home xargs -d '\n' -n 1 -P "$(nproc)" bash -c

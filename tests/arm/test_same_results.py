@@ -86,3 +86,39 @@ def test_formulas_give_the_same_nans_and_conversions(tmp_path: Path) -> None:
     source.write_text(".worker\n.globl _start\n_start: exitz $mzero\n.data\nvalues: .zero 36\n")
     arguments = ["run", str(source), "--set", f"values:f32={formulas}", "--dump", "values:x32"]
     assert output_of(ARM, *arguments) == output_of(X86, *arguments)
+
+
+def test_cslc_writes_the_same_files(tmp_path: Path) -> None:
+    def files(home: Path) -> dict[str, bytes]:
+        layout = ROOT / "kernels/wse/summa/layout.csl"
+        options = ["--arch=wse3", "--memcpy", "--channels=1", "--fabric-dims=11,6", "--fabric-offsets=4,1"]
+        out = tmp_path / home.name
+        subprocess.run([home / "bin/cslc", layout, *options, "--params=side:4,block:12", "-o", out],
+                       check=True)
+        # An image names the library's sources, which lie in each build's folder, so only its code counts.
+        return {path.name: output_of(X86, "dis", path) for path in out.glob("bin/*.elf")}
+
+    expected = files(X86)
+    assert expected and files(ARM) == expected
+
+
+def test_a_dpu_host_gets_the_same_results_and_cycles(tmp_path: Path) -> None:
+    programs = ROOT / "tests/dpu_sdk/programs"
+    sysroot = ARM.parent / "sysroot"
+
+    def run(*command: str | Path) -> str:
+        environment = {**os.environ, "TILEVM_OPTIONS": "--stats=stats.json"}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    def outputs(home: Path, build: Path, flags: list[str], launcher: list[str]) -> tuple[list[str], str]:
+        run(home / "bin/dpu-upmem-dpurte-clang", "-O2", "-DNR_TASKLETS=4", programs / "scale.c", "-oscale")
+        run("clang-19", *flags, programs / "scale_host.c", f"-I{build}/include/dpu", f"-L{build}/lib",
+            "-ldpu", f"-Wl,-rpath,{build}/lib", "-o", "host")
+        lines = run(*launcher, "./host", "3", "5").splitlines()
+        results = [line for line in lines if line.startswith(("sum=", "launch"))]
+        return results, (tmp_path / "stats.json").read_text()
+
+    expected = outputs(X86, X86, [], [])
+    assert f"sum={3 * 5 * sum(range(16))}" in expected[0]
+    cross = ["--target=aarch64-linux-gnu", f"--sysroot={sysroot}", "-fuse-ld=lld"]
+    assert outputs(ARM, ARM.parent, cross, ["qemu-aarch64", "-L", str(sysroot)]) == expected
