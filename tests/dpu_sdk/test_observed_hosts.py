@@ -17,7 +17,7 @@ def built(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("built")
     script = """dpu-upmem-dpurte-clang -O2 -DNR_TASKLETS=3 -o racy "$0/racy.c"
                 for host in paced_host forking_host; do
-                  clang -o $host "$0/$host.c" $(dpu-pkg-config --cflags --libs dpu)
+                  clang -pthread -o $host "$0/$host.c" $(dpu-pkg-config --cflags --libs dpu)
                 done"""
     environment = {"PATH": f"{HOME}/bin:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", script, PROGRAMS], cwd=folder, env=environment, check=True)
