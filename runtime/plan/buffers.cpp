@@ -263,7 +263,13 @@ std::int64_t Buffers::count(const std::string& buffer, const SourceLocation& whe
   if (known.type_is_guessed && !may_guess_counts)
     throw Error(Diagnostic::error(where, "'{}' has no type, so its elements cannot be counted", buffer)
                     .help("give the field a count, or make the buffer with allocate_array"));
-  return locate(known, known.spread ? 0 : core).value_or(Placement{}).size / known.type.bytes;
+  return bytes(buffer, where) / known.type.bytes;
+}
+
+std::int64_t Buffers::bytes(const std::string& buffer, const SourceLocation& where) {
+  ++varying_uses_;
+  const Buffer& known = named(buffer, where);
+  return locate(known, known.spread ? 0 : core).value_or(Placement{}).size;
 }
 
 }  // namespace tilevm

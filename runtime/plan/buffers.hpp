@@ -81,6 +81,7 @@ class Buffers final : public PlanConstants {
                  const SourceLocation& where) override;
   std::int64_t address(const std::string& name, const SourceLocation& where) override;
   std::int64_t count(const std::string& buffer, const SourceLocation& where) override;
+  std::int64_t bytes(const std::string& buffer, const SourceLocation& where) override;
 
  private:
   std::optional<Buffer> from_program(const std::string& name) const;

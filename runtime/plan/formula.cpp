@@ -24,6 +24,7 @@ class Evaluation {
       case NodeKind::variable: return variable(node.name);
       case NodeKind::address: return Number::whole(scope_.address(node.name, where_));
       case NodeKind::count: return Number::whole(scope_.count(node.name, where_));
+      case NodeKind::bytes: return Number::whole(scope_.bytes(node.name, where_));
       case NodeKind::choice: return value_of(node.operands[value_of(node.operands[0]).real != 0 ? 1 : 2]);
       case NodeKind::reduction: return reduce(node);
       case NodeKind::element:

@@ -20,15 +20,27 @@ class FormulaScope {
                          const SourceLocation& where) = 0;
   virtual std::int64_t address(const std::string& name, const SourceLocation& where) = 0;
   virtual std::int64_t count(const std::string& buffer, const SourceLocation& where) = 0;
+  virtual std::int64_t bytes(const std::string& buffer, const SourceLocation& where) = 0;
 
  protected:
   ~FormulaScope() = default;
 };
 
 struct FormulaNode {
-  // An `element` is a[i] or a[core, i], an `address` is &a, and a `count` is count(a). A `call` is a function
-  // or an operator, a `reduction` is such as sum(k, n, term), and a `choice` is c ? a : b.
-  enum class Kind : std::uint8_t { number, variable, element, address, count, call, reduction, choice };
+  // An `element` is a[i] or a[core, i], an `address` is &a, a `count` is count(a) and `bytes` is bytes(a). A
+  // `call` is a function or an operator, a `reduction` is such as sum(k, n, term), and a `choice` is c ? a :
+  // b.
+  enum class Kind : std::uint8_t {
+    number,
+    variable,
+    element,
+    address,
+    count,
+    bytes,
+    call,
+    reduction,
+    choice
+  };
 
   Kind kind = Kind::number;
   Number number;

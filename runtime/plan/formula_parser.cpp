@@ -148,8 +148,8 @@ class Parser {
   FormulaNode call(const std::string& function, int depth) {
     FormulaNode node{.kind = NodeKind::call};
     int arguments = 0;
-    if (function == "count") {
-      node = {.kind = NodeKind::count, .name = name()};
+    if (function == "count" || function == "bytes") {
+      node = {.kind = function == "count" ? NodeKind::count : NodeKind::bytes, .name = name()};
     } else if (function == "sum" || function == "largest" || function == "smallest") {
       const auto combine = function == "sum"
                                ? find(formula_operators(), "+")->apply
@@ -161,7 +161,7 @@ class Parser {
       node.apply = known->apply;
       arguments = known->arguments;
     } else {
-      std::vector<std::string> names{"count", "sum", "largest", "smallest"};
+      std::vector<std::string> names{"count", "bytes", "sum", "largest", "smallest"};
       for (const FormulaFunction& each : formula_functions()) names.emplace_back(each.name);
       throw Error(Diagnostic::error(where_, "unknown function '{}'", function)
                       .help("{}", suggest_spelling(function, names)));

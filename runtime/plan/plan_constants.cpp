@@ -61,4 +61,8 @@ std::int64_t PlanConstants::count(const std::string& buffer, const SourceLocatio
       .evaluate_whole(*this, 0, INT64_MAX);
 }
 
+std::int64_t PlanConstants::bytes(const std::string& buffer, const SourceLocation& where) {
+  refuse_non_constant(buffer, where);
+}
+
 }  // namespace tilevm

@@ -17,6 +17,7 @@ class PlanConstants : public FormulaScope {
                  const SourceLocation& where) override;
   std::int64_t address(const std::string& name, const SourceLocation& where) override;
   std::int64_t count(const std::string& buffer, const SourceLocation& where) override;
+  std::int64_t bytes(const std::string& buffer, const SourceLocation& where) override;
 
  protected:
   bool defines(const std::string& name) const { return constants_.contains(name); }

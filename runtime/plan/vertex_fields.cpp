@@ -31,6 +31,12 @@ std::string lowest_address(std::span<const std::string> rows) {
                      lowest_address(rows.subspan(rows.size() / 2)));
 }
 
+// The formula of how many whole elements a buffer has from `offset` on. An offset past its end is an error.
+std::string elements_from(const std::string& buffer, const std::optional<std::string>& offset) {
+  if (!offset) return fmt::format("count({})", buffer);
+  return fmt::format("packed(bytes({0}) - ({1}), 1, 32) * count({0}) / max(bytes({0}), 1)", buffer, *offset);
+}
+
 // `address` and `count` are formulas.
 void add_pointer(BufferSpec& owner, std::string_view kind, const std::string& address,
                  const std::string& count, const SourceLocation& where) {
@@ -102,7 +108,7 @@ void add_field(BufferSpec& owner, const FieldSpec& field, std::vector<BufferSpec
     }
     const std::string& target = field.fields.empty() ? field.values.front().text : inner_name;
     add_pointer(owner, field.kind, fmt::format("&{} + ({})", target, field.offset.value_or("0")),
-                field.count.value_or(fmt::format("count({})", target)), field.where);
+                field.count.value_or(elements_from(target, field.offset)), field.where);
   } else {
     std::vector<std::string> rows;
     for (const FieldSpec::Value& row : field.values) rows.push_back(row.text);

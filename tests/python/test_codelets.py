@@ -90,6 +90,14 @@ def test_fields_have_the_layouts_in_the_manual(device):
     assert device.read("state", np.uint16, count=2).tolist() == [1, 9]
 
 
+def test_a_span_from_an_offset_ends_with_its_array(device):
+    a = device.allocate_array("a", np.zeros(100, np.float32))
+    device.allocate_structure("state", [{"span": "a", "offset": 16}, {"short_span": "a", "offset": 400}])
+    assert device.read("state", np.uint32).tolist() == [a + 16, 96, a + 400]
+    with pytest.raises(tilevm.UsageError):
+        device.allocate_structure("beyond", [{"span": "a", "offset": 404}])
+
+
 def test_memory_goes_to_the_place_that_is_asked_for(device):
     assert device.allocate("low", 8, place="bank3") == REGION0 + 3 * BANK
     assert device.allocate_array("next", np.float32([1]), place="bank3", offset=4) == REGION0 + 3 * BANK + 20
