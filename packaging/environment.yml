@@ -1,4 +1,4 @@
-# What tools/dev installs into .conda/ for a release, and wherever Debian's packages cannot be installed.
+# What tools/dev installs into .tilevm-conda/ for a release, and wherever Debian's packages cannot be installed.
 channels:
   - conda-forge
   - nodefaults

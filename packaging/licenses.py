@@ -37,7 +37,7 @@ def information_folder(package: dict[str, Any]) -> Path:
     """A package's licences are not installed, and stay in the package manager's cache."""
     folder = Path(package["extracted_package_dir"], "info")
     if not folder.is_dir():
-        sys.exit(f"error: {folder} is gone, and with it a licence; delete .conda and run this again")
+        sys.exit(f"error: {folder} is gone, and with it a licence; delete .tilevm-conda and run this again")
     return folder
 
 

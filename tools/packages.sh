@@ -4,11 +4,12 @@
 build_packages=(
   cmake ninja-build ccache pkgconf make g++ clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev
   libboost-dev libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libelf-dev libdw-dev
-  libedit-dev libxbyak-dev libvixl-dev zlib1g-dev libzstd-dev python3-numpy
+  libedit-dev libvixl-dev zlib1g-dev libzstd-dev python3-numpy
   doctest-dev librapidcheck-dev libmpfr-dev libcsmith-dev
 )
+[[ $(uname -m) != x86_64 ]] || build_packages+=(libxbyak-dev)
 case $preset in
-  sanitize | threads) build_packages+=(libclang-rt-19-dev python3-dev) ;;
+  sanitize | fuzz | threads) build_packages+=(libclang-rt-19-dev python3-dev) ;;
   arm) build_packages+=(qemu-user) ;;
 esac
 test_packages=(chromium csmith groff-base libclang-rt-19-dev python3-pip python3-pytest python3-wheel)
@@ -16,7 +17,7 @@ deb_packages=(dpkg-dev file)
 lint_packages=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 bench_packages=(qemu-user time)
 
-environment=$root/.conda
+environment=$root/.tilevm-conda
 environment_file=$root/packaging/environment.yml
 
 # Plain sudo would ask an outsider for a password, and then report them.

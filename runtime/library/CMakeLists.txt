@@ -19,6 +19,6 @@ configure_file(tilevmConfig.cmake ${package}/tilevmConfig.cmake COPYONLY)
 write_basic_package_version_file(${package}/tilevmConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 tilevm_install_built(cmake)
 
-foreach(name __init__.py _native.py device.py fields.py kernel.py py.typed schedule.py)
+foreach(name __init__.py _calls.py device.py fields.py kernel.py py.typed schedule.py)
   tilevm_place(lib/tilevm/${name} python/tilevm/${name})
 endforeach()

@@ -89,7 +89,8 @@ def test_setup_says_what_is_missing(setup_without_root):
 def test_setup_turns_to_conda_forge_once(setup_without_root, tmp_path, manager):
     result = setup_without_root(**{manager: 'mkdir "$5"; echo "$@"'})
     assert result.returncode == 0
-    assert f" {tmp_path}/my checkout/.conda --override-channels --channel conda-forge " in result.stderr
+    environment = f"{tmp_path}/my checkout/.tilevm-conda"
+    assert f" {environment} --override-channels --channel conda-forge " in result.stderr
     assert " llvmdev=19 " in result.stderr and "nodefaults" not in result.stderr
     again = setup_without_root()
     assert (again.returncode, again.stderr) == (0, "")

@@ -139,6 +139,11 @@ def test_a_missing_host_compiler_is_named(shell, installed):
     assert "needs one of these on PATH: clang-19 clang cc gcc\nstatus 127" in output
 
 
+def test_a_link_to_the_host_compiler_does_not_find_itself(shell, installed):
+    script = 'mkdir own; ln -s "$prefix/lib/tilevm/bin/clang" own; PATH=$PWD/own; clang a.c || echo "$?"'
+    assert shell(installed, script).endswith("127\n")
+
+
 def test_a_link_of_any_name_is_the_compiler_that_it_leads_to(shell, installed):
     script = 'ln -s "$prefix/bin/dpu-clang" dpu-cc; ln -s dpu-cc kernel-cc; PATH=$PWD; kernel-cc -dumpmachine'
     assert shell(installed, script) == "dpu-upmem-dpurte\n"

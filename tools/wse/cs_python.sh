@@ -8,5 +8,6 @@ if ! command -v "$python" >/dev/null; then
   echo "cs_python: error: cannot find '$python'; put Python on PATH, or name it in TILEVM_PYTHON" >&2
   exit 2
 fi
-python=$("$python" -m tilevm_sdk.choose_python "$python" "${1:-}") || exit
-exec "$python" "$@"
+printed=$("$python" "$prefix/share/tilevm/wse-python/tilevm_choose_python.py" "$python" "${1:-}") || exit
+# A site's start-up code may print before the answer.
+exec "$(printf '%s\n' "$printed" | sed -n '$p')" "$@"

@@ -1,6 +1,6 @@
 """Builds and runs programs for the IPU, the DPU and the wafer. docs/library.md is the manual."""
 
-from ._native import GuestFault, UsageError
+from ._calls import GuestFault, UsageError
 from .device import Cost, Device, Executed, SymbolInfo, ThreadCost
 from .kernel import Kernel
 from .schedule import Axis, Grid, GridAxis, Layer, LayerRequest, Schedule, Threads, UseThreads, stack

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from tilevm_ffi import Callback, Handle
 
-from ._native import UsageError, call, unsigned
+from ._calls import UsageError, call, unsigned
 from .fields import Field, encoded_fields
 from .kernel import Kernel
 from .schedule import Grid, Threads

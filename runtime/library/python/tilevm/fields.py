@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._native import UsageError, unsigned
+from ._calls import UsageError, unsigned
 
 Field = Mapping[str, Any]
 

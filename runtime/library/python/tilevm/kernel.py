@@ -8,7 +8,7 @@ from typing import Union
 
 from tilevm_ffi import Handle
 
-from ._native import call, unsigned
+from ._calls import call, unsigned
 
 Path = Union[str, os.PathLike[str]]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Optional
 
-from ._native import UsageError, call
+from ._calls import UsageError, call
 
 
 class Axis(NamedTuple):

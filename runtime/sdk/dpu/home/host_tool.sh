@@ -16,7 +16,10 @@ others=
 while [ -n "$rest" ]; do
   folder=${rest%%:*}
   rest=${rest#*:}
-  [ -e "${folder:-.}/../upmem_env.sh" ] || others=${others:+$others:}${folder:-.}
+  folder=${folder:-.}
+  # A folder may also hold a user's link to this script.
+  # shellcheck disable=SC3013
+  [ -e "$folder/../upmem_env.sh" ] || [ "$folder/$name" -ef "$0" ] || others=${others:+$others:}$folder
 done
 PATH=$others
 

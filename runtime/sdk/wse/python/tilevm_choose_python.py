@@ -22,7 +22,7 @@ def is_environment() -> bool:
 
 
 def is_fit(python: str) -> bool:
-    command = [python, "-m", "tilevm_sdk.choose_python", "--is-fit"]
+    command = [python, __file__, "--is-fit"]
     return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE).returncode == 0
 
 
