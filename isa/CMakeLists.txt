@@ -5,6 +5,7 @@ add_library(tilevm_isa STATIC
   chip.cpp
   code_records.cpp
   debug_info.cpp
+  device_library.cpp
   disassembler.cpp
   element_type.cpp
   elf.cpp

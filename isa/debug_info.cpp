@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "tilevm/isa/device_library.hpp"
 #include "tilevm/isa/elf.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
@@ -213,17 +214,11 @@ DebugInfo::DebugInfo(const Program& program) : reader_(std::make_unique<Reader>(
 DebugInfo::DebugInfo(DebugInfo&&) noexcept = default;
 DebugInfo::~DebugInfo() = default;
 
-bool is_device_library(const std::string& file) {
-  // The last three are where UPMEM's library is built, and where its headers are installed.
-  constexpr std::string_view folders[] = {installed_device_folder, "/runtime/device/", "/dpu-rt/",
-                                          "/upmem/include/syslib/", "/upmem/include/stdlib/"};
-  return std::ranges::any_of(folders,
-                             [&](std::string_view folder) { return file.find(folder) != std::string::npos; });
-}
+bool is_device_library(const std::string& file) { return name_in_library(file).has_value(); }
 
 std::string installed_path(const std::string& path) {
   const std::size_t at = path.find(installed_device_folder);
-  if (at == std::string::npos) return path;
+  if (at == std::string::npos || !is_device_library(path)) return path;
   return installation_prefix() + path.substr(at);
 }
 
