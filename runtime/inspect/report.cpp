@@ -1,5 +1,6 @@
 #include "tilevm/runtime/inspect/report.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "tilevm/emulator/parallel.hpp"
@@ -37,11 +38,26 @@ Json json_of(const RunRecord& run, const Statistics& statistics) {
 
 }  // namespace
 
+void RunRecord::add(LaunchRecord launch, const Chip& launch_chip) {
+  ++launch_count;
+  core_cycles += launch.statistics.cycles * launch.cores;
+  LaunchResult total{std::move(sum)};
+  merge(total, {launch.statistics});
+  sum = std::move(total.statistics);
+  if (launch.position >= last_position) {
+    chip = &launch_chip;
+    cores = launch.cores;
+    last_position = launch.position;
+  }
+  if (!keeps_launches) return;
+  const auto place = std::ranges::upper_bound(launches, launch.position, {}, &LaunchRecord::position);
+  launches.insert(place, std::move(launch));
+}
+
 Statistics total_of(const RunRecord& run) {
-  LaunchResult total;
-  for (const LaunchRecord& launch : run.launches) merge(total, {launch.statistics});
-  total.statistics.cycles = run.cycles;
-  return total.statistics;
+  Statistics total = run.sum;
+  total.cycles = run.cycles;
+  return total;
 }
 
 std::string time_on_chip(const RunRecord& run) { return duration(seconds_of(run, run.cycles)); }
@@ -51,23 +67,24 @@ std::string cycle_report(const RunRecord& run) {
   const Statistics total = total_of(run);
   std::string text =
       fmt::format("{} cycles, {} instructions", with_commas(total.cycles), with_commas(total.instructions));
-  if (run.launches.size() > 1) text += fmt::format(" in {} launches", run.launches.size());
+  if (run.launch_count > 1) text += fmt::format(" in {} launches", run.launch_count);
   text += fmt::format("\n{} on {} at {:g} MHz ({})\n", time_on_chip(run), run.chip->name,
                       run.chip->clock_hz / 1e6, run.chip->accuracy);
   if (run.transfer_seconds > 0)
     text += fmt::format("about {} more for transfers\n", duration(run.transfer_seconds));
 
-  const std::uint32_t cores = run.launches.back().cores;
-  constexpr std::string_view row = "  {:<16}{:>14}{:>9}{:>8}{:>9}{}\n";
-  text += fmt::format(row, "thread", "instructions", "issuing", "DMA", "waiting",
-                      cores > 1 ? fmt::format("   (over {} cores)", with_commas(cores)) : "");
+  constexpr std::string_view row = "  {:<16}{:>14}{:>9}{:>8}{:>9}{:>8}{}\n";
+  text += fmt::format(row, "thread", "instructions", "running", "DMA", "waiting", "idle",
+                      run.cores > 1 ? fmt::format("   (over {} cores)", with_commas(run.cores)) : "");
   for (const ThreadStatistics& each : total.threads) {
+    // Shares are of the whole run, as a profile's are.
+    const std::uint64_t alive = each.issuing + each.dma + each.waiting;
+    const auto whole = std::max<std::uint64_t>({run.core_cycles, alive, 1});
     const auto share = [&](std::uint64_t part) {
-      const std::uint64_t whole = std::max<std::uint64_t>(each.issuing + each.dma + each.waiting, 1);
       return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
     };
     text += fmt::format(row, run.thread_names.at(each.thread), with_commas(each.instructions),
-                        share(each.issuing), share(each.dma), share(each.waiting), "");
+                        share(each.issuing), share(each.dma), share(each.waiting), share(whole - alive), "");
   }
   return text;
 }

@@ -23,10 +23,19 @@ struct LaunchRecord {
 };
 
 struct RunRecord {
-  // The chip of the last launch.
+  void add(LaunchRecord launch, const Chip& launch_chip);
+
+  // The chip, the number of cores and the position of the last launch.
   const Chip* chip = nullptr;
-  // Sorted by position.
+  std::uint32_t cores = 0;
+  LaunchPosition last_position;
+  // Sorted by position. Only --stats lists the launches, so other runs keep just their sums.
+  bool keeps_launches = false;
   std::vector<LaunchRecord> launches;
+  std::uint64_t launch_count = 0;
+  Statistics sum;
+  // Each launch's cycles times its cores.
+  std::uint64_t core_cycles = 0;
   std::map<std::uint32_t, std::string> thread_names;
   // The cycle at which the last launch ends.
   std::uint64_t cycles = 0;

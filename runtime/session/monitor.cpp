@@ -35,6 +35,7 @@ std::string describe_waits(const Machine& machine, const Diagnostic& fault) {
 
 Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(getpid()) {
   refuse_clashing_outputs(options_.output_files());
+  record_.keeps_launches = !options_.statistics_file.empty();
   observers_ = std::make_unique<Observers>(options_, record_);
   if (options_.debugging != Debugging::off)
     rewinder_ = std::make_unique<Rewinder>(options_);
@@ -76,8 +77,7 @@ EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
   if (progress_) {
     // Cores on a fabric advance together, so no one of them is being run.
     const std::uint32_t cores = traits_of(machine.chip()).has_fabric() ? 1 : machine.core_count();
-    engine.progress = [this, cores, launch = record_.launches.size()](std::uint32_t core,
-                                                                      std::uint64_t cycle) {
+    engine.progress = [this, cores, launch = record_.launch_count](std::uint32_t core, std::uint64_t cycle) {
       progress_->show(launch, core, cores, cycle);
     };
   }
@@ -116,9 +116,7 @@ void Monitor::record(const Machine& machine, LaunchRecord launch, std::uint64_t 
   record_.cycles = std::max(record_.cycles, end);
   for (const ThreadStatistics& each : launch.statistics.threads)
     record_.thread_names[each.thread] = machine.thread_name(each.thread);
-  const auto place = std::ranges::upper_bound(record_.launches, launch.position, {}, &LaunchRecord::position);
-  if (place == record_.launches.end()) record_.chip = &machine.chip();
-  record_.launches.insert(place, std::move(launch));
+  record_.add(std::move(launch), machine.chip());
 }
 
 bool Monitor::is_watching() const {

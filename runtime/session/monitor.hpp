@@ -63,7 +63,7 @@ class Monitor {
   // earlier launch is still to be called.
   void hold_next_output();
   void record(const Machine& machine, const std::string& entry, const Statistics& statistics) {
-    record(machine, {entry, machine.core_count(), statistics, {record_.launches.size()}},
+    record(machine, {entry, machine.core_count(), statistics, {record_.launch_count}},
            record_.cycles + statistics.cycles);
   }
   // The launch ends at cycle `end` of the run.
