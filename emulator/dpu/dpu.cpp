@@ -72,7 +72,7 @@ LaunchResult Dpu::launch(const Launch& launch, const EngineOptions& options, std
   const bool steps = needs_stepper(options) || loads_code || state_->executable->preempts();
   std::optional<profile::StepCounter> counter;
   if (options.profile != nullptr && steps)
-    counter.emplace(options, core, state_->executable->program(), can_spin);
+    counter.emplace(options, core, state_->executable->call_tree(), can_spin);
   Run run(*state_, launch, counter ? counter->options() : options, core);
   if (steps)
     run_stepper(run);

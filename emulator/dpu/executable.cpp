@@ -2,6 +2,7 @@
 
 #include "tilevm/emulator/dpu/lowering.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
+#include "tilevm/emulator/profile/call_tree.hpp"
 #include "tilevm/isa/dpu/operations.hpp"
 #include "tilevm/isa/table.hpp"
 #include "tilevm/isa/targets.hpp"
@@ -22,6 +23,16 @@ bool uses(const Program& program, Opcode opcode) {
   return std::ranges::count(program.code, opcode, &Operation::opcode) != 0;
 }
 
+profile::Flow flow_of(const Operation& op) {
+  using enum profile::Flow::Kind;
+  if (op.opcode == opcode_of<Stop>) return {stop};
+  const profile::Flow flow =
+      op.opcode == opcode_of<CallSum> ? profile::Flow{call, op.d} : profile::core_flow_of(op);
+  // The chip's own jump is a call that discards its return address.
+  if (flow.kind != call || op.d != reg::discard) return flow;
+  return op.opcode == opcode_of<core::Call> ? profile::Flow{jump} : profile::Flow{indirect_jump, op.a};
+}
+
 }  // namespace
 
 Executable::Executable(std::shared_ptr<const Image> image)
@@ -37,6 +48,12 @@ Executable::Executable(std::shared_ptr<const Image> image)
   code_.emplace_back();
   const InstructionTable& table = instruction_table();
   code_.push_back(table.forms()[table.forms_named("stop").front()].fixed);
+}
+
+const profile::CallTree& Executable::call_tree() const {
+  const std::lock_guard lock(debug_mutex_);
+  if (!call_tree_) call_tree_ = std::make_shared<profile::CallTree>(program(), flow_of);
+  return *call_tree_;
 }
 
 SourceLocation Executable::source_of(std::uint32_t address) const {

@@ -11,6 +11,10 @@
 #include "tilevm/isa/dpu/symbols.hpp"
 #include "tilevm/isa/frame_info.hpp"
 
+namespace tilevm::profile {
+class CallTree;
+}
+
 namespace tilevm::dpu {
 
 // A function that a host launches directly returns here, which stops its tasklet.
@@ -42,6 +46,8 @@ class Executable {
 
   SourceLocation source_of(std::uint32_t address) const;
   const FrameInfo& frame_info() const { return frame_info_; }
+  // Made for the first profile.
+  const profile::CallTree& call_tree() const;
 
   // The JIT runs the instructions that concern one tasklet alone. Its time is in turns (revolver.hpp), so
   // each instruction takes `instruction_time`, the turns of one revolution.
@@ -63,6 +69,7 @@ class Executable {
 
   mutable std::mutex debug_mutex_;
   mutable std::optional<DebugInfo> debug_info_;
+  mutable std::shared_ptr<const profile::CallTree> call_tree_;
   FrameInfo frame_info_{program()};
 };
 

@@ -72,7 +72,11 @@ class DpuMachine : public tilevm::Machine {
     });
     LaunchResult whole;
     for (const LaunchResult& result : results) merge(whole, result);
-    if (options.profile != nullptr) options.profile->end(whole.statistics, add_ranges);
+    if (options.profile != nullptr) {
+      for (std::uint32_t core = 0; core < core_count(); ++core)
+        options.profile->end_core(core, results[core].statistics);
+      options.profile->end(whole.statistics, add_ranges);
+    }
     if (options.print) print_logs(options, whole.warnings);
     return whole;
   }

@@ -46,16 +46,13 @@ class Profiler::IntervalCounter {
  public:
   explicit IntervalCounter(Profiler& profiler)
       : profiler_(profiler),
-        attribution_(profiler.attribution_),
+        attribution_(profiler.account_.attribution),
         activity_(profiler.counters_->activity),
-        sites_(profiler.counts_.sites.data()),
+        counts_(profiler.counts_),
         revolver_(profiler.first_seating_),
         cycle_(profiler.first_seating_.cycle),
         uncharged_(attribution_.uncharged()),
-        activity_end_(activity_.end_of_interval(cycle_)) {
-    // Gaps are charged to `site - 1`, which must be a valid index before the seat's first instruction too.
-    for (Seat& seat : seats_) seat.site = 1;
-  }
+        activity_end_(activity_.end_of_interval(cycle_)) {}
 
   void run() {
     // The first changes stand for the tasklets that were seated when the interval began. The revolver has
@@ -89,8 +86,8 @@ class Profiler::IntervalCounter {
     // The index of the log's entry that ends the line being counted. A *line* is the straight-line code
     // between two entries.
     std::uint32_t entry = 0;
-    // The line's first uncounted instruction, and its revolution. `site` may be just past the line's end, so
-    // `site - 1` is the last instruction that was counted.
+    // The counter of the line's first uncounted instruction, and its revolution. `site` may be just past the
+    // line's end, so `site - 1` is the last instruction that was counted.
     std::uint32_t site = 0;
     std::uint32_t revolution = 0;
     // The index of the seat's first Spin that is not wholly counted.
@@ -123,6 +120,8 @@ class Profiler::IntervalCounter {
     add_activity(number, next_turn_, cycle_ - 1);
     if ((yet_to_issue_ & bit(number)) != 0) return;
     count_log(number, revolutions_before(next_turn_, number), seat.gap);
+    profile::CallStack& stack = profiler_.stacks_[seat.tasklet];
+    stack.skip_to(seat.site - 1 - stack.offsets().counter);
     attribution_.remember({.thread = seat.tasklet, .site = seat.site - 1, .uses_dma = uses_dma});
   }
 
@@ -134,9 +133,9 @@ class Profiler::IntervalCounter {
     if (gap == 0) {
       count_lines<false>(number, until, 0);
     } else {
-      sites_[seat.site - 1].cycles[profile::pipeline] += gap;
+      counts_.sites[seat.site - 1].cycles[profile::pipeline] += gap;
       count_lines<true>(number, until, gap);
-      sites_[seat.site - 1].cycles[profile::pipeline] -= gap;
+      counts_.sites[seat.site - 1].cycles[profile::pipeline] -= gap;
     }
     if (seat.spin != profiler_.spins_[number].size()) count_spins(number, until, gap);
   }
@@ -145,23 +144,37 @@ class Profiler::IntervalCounter {
   // whole lines first, and then as much of the next as has issued.
   template <bool has_gap>
   void count_lines(std::uint32_t number, std::uint32_t until, std::uint64_t gap) {
-    const profile::RangeCounts::Adder ranges = profiler_.counts_.ranges.adder();
+    profile::RangeCounts::Adder ranges = counts_.ranges.adder();
     const auto count = [&](std::uint32_t first, std::uint32_t end, std::uint64_t laps) {
       ranges.add(first, end, laps);
       if (has_gap) ranges.add_gaps(first, end, laps * gap);
     };
     Seat& seat = seats_[number];
-    const Word base = profiler_.code_base_;
+    profile::CallStack& stack = profiler_.stacks_[seat.tasklet];
+    const profile::Flow* const flows = counts_.tree->flows();
+    const Word code_base = profiler_.code_base_;
+    // An address less this is its counter on the present call path.
+    Word base = code_base - stack.offsets().counter;
     const jit::TakenJump* const entries = profiler_.counters_->jump_logs[number].data();
     const jit::TakenJump* jump = entries + seat.entry;
     std::uint32_t site = seat.site;
     Turn start = seat.line_start;
     const Turn limit = start_of(until);
+    const auto stays = [&] { return stack.stays(jump->from - code_base, jump->to - code_base, flows); };
+    // The spins before a call or a return belong to the path that it leaves.
+    const bool has_spins = seat.spin != profiler_.spins_[number].size();
+    const auto change_path = [&](Turn landing) __attribute__((always_inline)) {
+      if (has_spins) count_spins(number, revolution_of(landing), gap);
+      stack.jump(jump->from - code_base, jump->to - code_base, flows, counts_);
+      base = code_base - stack.offsets().counter;
+      ranges = counts_.ranges.adder();
+    };
     // One entry can stand for all laps of a loop (jit::TakenJump). The first may have begun at another site.
     const auto count_laps = [&] {
       const std::uint32_t laps = profile::laps_between(*jump, start, limit);
       if (laps == 0) return;
       count(site, jump->from + 1 - base, 1);
+      for (std::uint32_t lap = 0; lap < laps && !stays(); ++lap) change_path(start);
       site = jump->to - base;
       count(site, jump->from + 1 - base, laps - 1);
       start += laps * jump->lap_time();
@@ -172,8 +185,11 @@ class Profiler::IntervalCounter {
         continue;
       }
       count(site, jump->from + 1 - base, 1);
-      // A line that jumps back to its own start is a loop, whose equal entries are counted together.
-      if (std::exchange(site, jump->to - base) == jump->to - base) {
+      if (!stays()) {
+        if (!profile::ends_empty_line(jump)) change_path(jit::time_of(jump->clock));
+        site = jump->to - base;
+      } else if (std::exchange(site, jump->to - base) == jump->to - base) {
+        // A line that jumps back to its own start is a loop, whose equal entries are counted together.
         const std::uint32_t repeats = profile::repeats_of(jump, limit);
         count(site, jump->from + 1 - base, repeats);
         jump += repeats;
@@ -193,17 +209,19 @@ class Profiler::IntervalCounter {
   // Counts the issues of a seat's spins before the revolution `until`. The last spin may be left part done.
   [[gnu::noinline]] void count_spins(std::uint32_t number, std::uint32_t until, std::uint64_t gap) {
     std::vector<Spin>& spins = profiler_.spins_[number];
+    const std::uint32_t tasklet = seats_[number].tasklet;
     for (std::uint32_t& next = seats_[number].spin; next != spins.size() && spins[next].begin <= until;
          ++next) {
       Spin& spin = spins[next];
       const std::uint32_t issues = std::min(spin.end, until) - spin.begin;
       // The log has counted its one issue as `issuing`, which is wrong for a repeat.
       const std::uint32_t miscounted = std::exchange(spin.is_repeat, false) ? 1 : 0;
-      profile::SiteCounts& site = sites_[spin.site];
+      profile::SiteCounts& site = counts_.sites[spin.site + profiler_.stacks_[tasklet].offsets().counter];
       site.executions += issues;
       site.cycles[profile::spinning] += issues + miscounted;
       site.cycles[profile::issuing] -= miscounted;
       site.cycles[profile::pipeline] += issues * gap;
+      profiler_.account_.spins[tasklet] += issues + miscounted;
       spin.begin += issues;
       if (spin.begin != spin.end) return;
     }
@@ -255,7 +273,7 @@ class Profiler::IntervalCounter {
     const bool has_issued = (yet_to_issue_ & bit(seat_of(first))) == 0;
     if (const Seat& seat = seats_[seat_of(first)]; has_issued && first_gap != seat.gap) {
       count_log(seat_of(first), revolution_of(first), seat.gap);
-      sites_[seat.site - 1].cycles[profile::pipeline] += first_gap - seat.gap;
+      counts_.sites[seat.site - 1].cycles[profile::pipeline] += first_gap - seat.gap;
     }
     each_bit(yet_to_issue_, [&](unsigned seat) {
       if (const Turn turn = first_turn_from(next_turn_, bit(seat)); turn < end)
@@ -267,20 +285,25 @@ class Profiler::IntervalCounter {
   // Before its first turn in a seat, a tasklet may have waited for a DMA or for another tasklet. So the
   // attribution decides what this gap is charged to.
   void charge_first_turn(Turn turn, Cycle gap) {
-    const Seat& seat = seats_[seat_of(turn)];
+    Seat& seat = seats_[seat_of(turn)];
     yet_to_issue_ &= ~bit(seat_of(turn));
+    // The log's next entry leads here from the seat's last tasklet, so it says nothing of this one's calls.
+    ++seat.entry;
+    seat.site = profiler_.stacks_[seat.tasklet].step(seat.first_site, counts_);
+    seat.line_start = turn;
+    seat.revolution = revolution_of(turn);
     if (gap == 0 && seat.gap == 0) return;
     const Cycle cycle = revolver_.cycle_of(turn);
     attribution_.skip_to(cycle - gap, 0);
-    attribution_.charge_wait({cycle, seat.tasklet, seat.first_site}, profiler_.sink());
+    attribution_.charge_wait({cycle, seat.tasklet, seat.site}, profiler_.sink());
     // This cancels the seat's usual gap, which `count_log` will charge for the same turn.
-    sites_[seat.site - 1].cycles[profile::pipeline] -= seat.gap;
+    counts_.sites[seat.site - 1].cycles[profile::pipeline] -= seat.gap;
   }
 
   Profiler& profiler_;
   profile::CycleAttribution& attribution_;
   profile::Activity& activity_;
-  profile::SiteCounts* sites_;
+  profile::CodeCounts& counts_;
   // The seating, and the cycle and the turn from which it holds.
   Revolver revolver_;
   Cycle cycle_;
@@ -301,11 +324,10 @@ class Profiler::IntervalCounter {
 Profiler::Profiler(const Run& run)
     : run_(run),
       counters_(run.options.profile->lease()),
-      counts_(counters_->of(run.executable.program())),
-      attribution_(run.options.profile->start_attribution(run.core, run.executable.program())),
+      counts_(counters_->of(run.executable.call_tree())),
+      account_(run.options.profile->open_account(run.core, *counts_.tree)),
       code_base_(run.executable.program().code_base),
-      end_site_(counts_.sites.size() - 1) {
-  counts_.ranges.resize(counts_.sites.size());
+      end_site_(run.executable.program().code.size()) {
   counters_->jump_logs.resize(max_tasklets);
   clear_record();
 }
@@ -322,9 +344,14 @@ void Profiler::stepped(std::uint32_t tasklet, Word pc, Cycle cycle) {
     steps_.push_back(issued);
     dma_cycles_ += dma_cycles;
   } else {
-    attribution_.add(issued, sink());
-    counters_->dma_engine_cycles += dma_cycles;
+    count_step(issued);
+    account_.dma_engine_cycles += dma_cycles;
   }
+}
+
+void Profiler::count_step(profile::Issued step) {
+  step.site = stacks_[step.thread].step(step.site, counts_);
+  account_.add(step, sink());
 }
 
 // How long the DMA engine works on the transfer that has just issued.
@@ -338,7 +365,7 @@ void Profiler::begin_interval() {
   each_bit(run_.seating.occupied, [&](unsigned seat) {
     // A seat's number is also its turn in revolution 0.
     seated(seat, run_.seating.cycle);
-    events_[seat].is_repeat = attribution_.previous_of(run_.seating.occupant[seat]) == events_[seat].site;
+    events_[seat].is_repeat = stacks_[run_.seating.occupant[seat]].last_site() == events_[seat].site;
   });
 }
 
@@ -350,8 +377,8 @@ bool Profiler::is_full() const {
 
 void Profiler::commit() {
   IntervalCounter(*this).run();
-  for (const profile::Issued& step : steps_) attribution_.add(step, sink());
-  counters_->dma_engine_cycles += dma_cycles_;
+  for (const profile::Issued& step : steps_) count_step(step);
+  account_.dma_engine_cycles += dma_cycles_;
   clear_record();
 }
 
@@ -430,7 +457,8 @@ void Profiler::before_run(Turn first, Word pc, jit::Environment& environment) {
     const std::uint32_t site = site_of(pc);
     note_spin(seat_of(first), revolution_of(first));
     // An event that issued once and fell through is part of the present line. Any other needs an entry.
-    if (issues != 1 || site != event.site + 1) log.jump(code_base_ + event.site, code_base_ + site, first);
+    if (issues != 1 || site != event.site + 1 || counts_.tree->flows()[event.site].never_falls_through())
+      log.jump(code_base_ + event.site, code_base_ + site, first);
     event = {site, revolution_of(first), site == event.site};
   }
   log.lend(environment);

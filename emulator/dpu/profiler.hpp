@@ -6,7 +6,8 @@
 // seating.
 //
 // run.hpp explains seats, revolver.hpp turns and revolutions, and run_ahead.hpp events. A *site* is an
-// instruction's index in the code.
+// instruction's index in the code. The record holds sites, which become counters (profile/call_tree.hpp) as
+// it is counted.
 //
 // A seat's *gap* is the number of vacant seats that pass just before its turn. Nothing issues in those
 // cycles, so they are charged to the tasklet's previous instruction, as time in the pipeline. Gaps change
@@ -14,6 +15,7 @@
 // instructions.
 
 #include "tilevm/emulator/dpu/revolver.hpp"
+#include "tilevm/emulator/profile/call_stack.hpp"
 #include "tilevm/emulator/profile/collector.hpp"
 
 namespace tilevm::dpu {
@@ -89,6 +91,7 @@ class Profiler {
 
   std::uint32_t site_of(Word pc) const { return std::min(pc - code_base_, end_site_); }
   profile::CountSink sink() { return {counts_.sites.data(), counters_->activity}; }
+  void count_step(profile::Issued step);
   void clear_record();
   Change& note_change(Change::Kind kind, Turn turn, Cycle cycle);
   Cycle take_dma_cycles(Cycle cycle);
@@ -99,7 +102,8 @@ class Profiler {
   // This host thread's counters, and among them the counts of this program.
   profile::Collector::Lease counters_;
   profile::CodeCounts& counts_;
-  profile::CycleAttribution& attribution_;
+  profile::CoreAccount& account_;
+  std::array<profile::CallStack, max_tasklets> stacks_;
   Word code_base_;
   // The site beyond the code, which stands for the host's return address.
   std::uint32_t end_site_;

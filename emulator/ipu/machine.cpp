@@ -131,7 +131,9 @@ class Tiles final : public Machine {
 
     LaunchResult result;
     for (const Tile& tile : tiles_) {
-      merge(result, {statistics_of(tile)});
+      const Statistics statistics = statistics_of(tile);
+      merge(result, {statistics});
+      if (options.profile != nullptr) options.profile->end_core(tile.id, statistics);
       if (const Context* context = result.fault ? nullptr : first_to_fault(tile)) {
         result.fault = fault_of(tile, *context, options.earlier_cycles);
         result.fault_origin = {tile.id, context->id(), context->ready_at};
@@ -148,7 +150,7 @@ class Tiles final : public Machine {
     if (options.profile == nullptr)
       return needs_stepper(options) ? run_stepper(tile, options) : run_fast(tile, worker_code_, options);
     if (needs_stepper(options))
-      return run_stepper(tile, profile::StepCounter(options, tile.id, code_.program()).options());
+      return run_stepper(tile, profile::StepCounter(options, tile.id, slot_table_->call_tree()).options());
     TileProfiler profiler(*options.profile, tile.id, code_, *slot_table_);
     run_fast(tile, worker_code_, options, &profiler);
     profiler.finish();

@@ -32,11 +32,14 @@ Cycle empty_slots_before(Cycle cycle, std::uint32_t running) {
   return std::countl_zero((running | running << worker_count) << (32 - worker_count - cycle % worker_count));
 }
 
-// A place in a log: a line from `first` up to `jump`, with the totals of the lines before it.
+// A place in a log: a line from `first` up to `jump`, with the totals of the lines before it. `landing`
+// has the call path on which that jump lands, and `offset` is for the ranges of the line itself.
 struct LogPosition {
   const jit::TakenJump* jump;
   const SlotTable::Bound* first;
   SlotTable::Totals sum;
+  const profile::PathOffsets* landing;
+  std::uint32_t offset;
 };
 
 // Counts ordinary lines, and stops near a loop, half a bundle or the time `until`. Looking up several lines
@@ -46,8 +49,8 @@ template <bool has_gap>
                                                std::uint32_t until, SlotTable::Lines lines,
                                                profile::RangeCounts::Adder ranges, Cycle gap) {
   constexpr std::ptrdiff_t batch = 4;
-  auto [jump, first, sum] = from;
-  for (; end - jump >= batch && jit::time_of(jump[batch - 1].clock) < until; jump += batch) {
+  auto [jump, first, sum, paths, offset] = from;
+  for (; end - jump >= batch && jit::time_of(jump[batch - 1].clock) < until; jump += batch, paths += batch) {
     std::array<std::uint32_t, batch> firsts{};
     std::array<std::uint32_t, batch> ends{};
     SlotTable::Totals totals = 0;
@@ -57,14 +60,16 @@ template <bool has_gap>
 #pragma unroll
     for (std::ptrdiff_t line = 0; line < batch; ++line) {
       const SlotTable::Bound& last = lines[jump[line].from].second;
-      firsts[line] = landing->cell;
-      ends[line] = last.cell;
+      const std::uint32_t line_offset = line == 0 ? offset : paths[line - 1].range;
+      firsts[line] = landing->cell + line_offset;
+      ends[line] = last.cell + line_offset;
       totals += last.totals - landing->totals;
       landing = &lines[jump[line].to].first;
       special_cases |= (landing->skips_half ? 1 : 0) | (jump[line].stands_for_laps() ? 1 : 0);
     }
     if (special_cases != 0) break;
     first = landing;
+    offset = paths[batch - 1].range;
     sum += totals;
 #pragma unroll
     for (std::ptrdiff_t line = 0; line < batch; ++line) {
@@ -72,7 +77,7 @@ template <bool has_gap>
       if (has_gap) ranges.add_gaps(firsts[line], ends[line], gap);
     }
   }
-  return {jump, first, sum};
+  return {jump, first, sum, paths, offset};
 }
 
 }  // namespace
@@ -82,11 +87,13 @@ TileProfiler::TileProfiler(profile::Collector& collector, std::uint32_t core, co
     : code_(code),
       table_(table),
       counters_(collector.lease()),
-      counts_(counters_->of(code.program())),
-      attribution_(collector.start_attribution(core, code.program())) {
-  counts_.ranges.resize(table.size());
+      counts_(counters_->of(table.call_tree())),
+      attribution_(collector.open_account(core, table.call_tree()).attribution) {
   counters_->jump_logs.resize(context_count);
-  cursors_.fill({.cell = table.leaving_from(table.end_site()).cell});
+  counters_->landing_offsets.resize(context_count);
+  // A context begins at the end of an empty line beyond the code, which is counted as the empty range at 0.
+  const std::uint32_t end = table.leaving_from(table.end_site()).cell;
+  cursors_.fill({.cell = end, .offsets = {.range = 0 - end}});
   reset_logs();
 }
 
@@ -149,11 +156,43 @@ Cycle TileProfiler::next_cycle_of(std::uint32_t context) const {
                                                             : epoch_ + next_start_of(jump, cursor.line_start);
 }
 
+// Notes the call path on which each of the log's entries lands. The last entry is closed, and has none.
+void TileProfiler::follow_calls(std::uint32_t context) {
+  const JumpLog& log = counters_->jump_logs[context];
+  std::vector<profile::PathOffsets>& landings = counters_->landing_offsets[context];
+  if (landings.size() < log.size()) landings.resize(2 * log.size());
+  profile::CallStack& stack = stacks_[context];
+  const profile::Flow* const flows = counts_.tree->flows();
+
+  stack.step(log.data()->to, counts_);
+  profile::PathOffsets* landing = landings.data();
+  // Copies of the path's fields stay in the host's registers.
+  profile::PathOffsets offsets = *landing++ = stack.offsets();
+  std::uint32_t first_site = stack.path().first_site;
+  std::uint32_t size = stack.path().size;
+  for (const jit::TakenJump *jump = log.data() + 1, *const last = &log.back(); jump != last; ++jump) {
+    if (jump->to - first_site >= size || flows[jump->from].may_change_path()) {
+      if (jump->stands_for_laps()) [[unlikely]] {
+        for (auto laps = profile::laps_between(*jump, jit::time_of(jump[-1].clock), UINT32_MAX); laps != 0;
+             --laps)
+          stack.jump(jump->from, jump->to, flows, counts_);
+      } else if (!profile::ends_empty_line(jump)) {
+        stack.jump(jump->from, jump->to, flows, counts_);
+      }
+      offsets = stack.offsets();
+      first_site = stack.path().first_site;
+      size = stack.path().size;
+    }
+    *landing++ = offsets;
+  }
+  stack.skip_to(log.back().from);
+}
+
 // Corrects the counts for a jump to the second half of a bundle, since the ranges have counted all of it.
-[[gnu::noinline]] void TileProfiler::count_second_half(std::uint32_t site) {
-  --counts_.sites[site - 1].executions;
-  --counts_.sites[site - 1].cycles[profile::issuing];
-  ++counts_.sites[site].cycles[profile::issuing];
+[[gnu::noinline]] void TileProfiler::count_second_half(std::uint32_t counter) {
+  --counts_.sites[counter - 1].executions;
+  --counts_.sites[counter - 1].cycles[profile::issuing];
+  ++counts_.sites[counter].cycles[profile::issuing];
 }
 
 // Counts the context's cells up to `end`, each with a gap after it. It takes whole lines first, in batches
@@ -162,9 +201,10 @@ template <bool has_gap>
 TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle end, Cycle gap) {
   const profile::RangeCounts::Adder ranges = counts_.ranges.adder();
   SlotTable::Totals sum = 0;
+  profile::PathOffsets offsets = cursors_[context].offsets;
   const auto count = [&](const SlotTable::Bound& first, const SlotTable::Bound& last, std::uint64_t laps) {
-    ranges.add(first.cell, last.cell, laps);
-    if (has_gap) ranges.add_gaps(first.cell, last.cell, laps * gap);
+    ranges.add(first.cell + offsets.range, last.cell + offsets.range, laps);
+    if (has_gap) ranges.add_gaps(first.cell + offsets.range, last.cell + offsets.range, laps * gap);
     sum += laps * (last.totals - first.totals);
   };
 
@@ -172,6 +212,7 @@ TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle 
   const jit::TakenJump* const entries = counters_->jump_logs[context].data();
   const jit::TakenJump* const entries_end = entries + counters_->jump_logs[context].size();
   const jit::TakenJump* jump = entries + cursor.entry;
+  const profile::PathOffsets* const landings = counters_->landing_offsets[context].data();
   const auto until = static_cast<std::uint32_t>(std::max(end, epoch_) - epoch_);
   const SlotTable::Bound start = table_.before_cell(cursor.cell);
   const SlotTable::Bound* first = &start;
@@ -182,16 +223,19 @@ TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle 
     if (laps == 0) return;
     count(*first, lines[jump->from].second, 1);
     first = &lines[jump->to].first;
+    offsets = landings[jump - entries];
     count(*first, lines[jump->from].second, laps - 1);
     line_start += laps * jump->lap_time();
   };
   for (; jit::time_of(jump->clock) < until; ++jump) {
     if (const LogPosition position =
-            count_in_batches<has_gap>({jump, first, sum}, entries_end, until, lines, ranges, gap);
+            count_in_batches<has_gap>({jump, first, sum, landings + (jump - entries), offsets.range},
+                                      entries_end, until, lines, ranges, gap);
         position.jump != jump) {
       jump = position.jump - 1;
       first = position.first;
       sum = position.sum;
+      offsets = landings[jump - entries];
       line_start = jit::time_of(jump->clock);
       continue;
     }
@@ -201,9 +245,10 @@ TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle 
     }
     count(*first, lines[jump->from].second, 1);
     const SlotTable::Bound* landing = &lines[jump->to].first;
+    offsets = landings[jump - entries];
     if (landing->skips_half) [[unlikely]] {
-      count_second_half(jump->to);
-    } else if (landing == first) {
+      count_second_half(jump->to + offsets.counter);
+    } else if (landing == first && !counts_.tree->flows()[jump->from].may_change_path()) {
       const std::uint32_t repeats = profile::repeats_of(jump, until);
       count(*first, lines[jump->from].second, repeats);
       jump += repeats;
@@ -213,7 +258,7 @@ TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle 
   }
   if (jump->stands_for_laps()) count_laps();
   cursor.entry = jump - entries;
-  if (first != &start) cursor = {cursor.entry, first->cell, epoch_ + line_start, line_start};
+  if (first != &start) cursor = {cursor.entry, first->cell, epoch_ + line_start, line_start, offsets};
   const Cycle cells = std::min<Cycle>(table_.leaving_from(jump->from).cell - cursor.cell,
                                       turns_in(context, cursor.cycle, end));
   cursor.cell += cells;
@@ -229,17 +274,22 @@ TileProfiler::ChunkCount TileProfiler::count_cells(std::uint32_t context, Cycle 
   return {cursor, counted, works};
 }
 
-// Calls `visit(first cell, end cell, first cycle)` for what `count_cells` counts.
+// Calls `visit(first cell, end cell, first cycle, path's offsets)` for what `count_cells` counts.
 void TileProfiler::each_line(std::uint32_t context, Cycle end, auto visit) const {
   Cursor at = cursors_[context];
-  for (const jit::TakenJump* jump = counters_->jump_logs[context].data() + at.entry;;) {
+  const jit::TakenJump* const entries = counters_->jump_logs[context].data();
+  for (const jit::TakenJump* jump = entries + at.entry;;) {
     if (jump->stands_for_laps() && jit::time_of(jump->clock) == at.line_start) ++jump;
     const std::uint32_t line_end = table_.leaving_from(jump->from).cell;
     const std::uint32_t next = next_start_of(*jump, at.line_start);
     if (epoch_ + next >= end)
-      return visit(at.cell, std::min<Cycle>(line_end, at.cell + turns_in(context, at.cycle, end)), at.cycle);
-    visit(at.cell, line_end, at.cycle);
-    at = {.cell = table_.landing_at(jump->to).cell, .cycle = epoch_ + next, .line_start = next};
+      return visit(at.cell, std::min<Cycle>(line_end, at.cell + turns_in(context, at.cycle, end)), at.cycle,
+                   at.offsets);
+    visit(at.cell, line_end, at.cycle, at.offsets);
+    at = {.cell = table_.landing_at(jump->to).cell,
+          .cycle = epoch_ + next,
+          .line_start = next,
+          .offsets = counters_->landing_offsets[context][jump - entries]};
     if (!jump->stands_for_laps()) ++jump;
   }
 }
@@ -248,8 +298,9 @@ void TileProfiler::each_line(std::uint32_t context, Cycle end, auto visit) const
 void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
   // A cycle tells which worker has it, so only the supervisor's cells need a mark.
   constexpr std::uint32_t supervisor_mark = 1U << 31;
-  // The cell in each of the chunk's cycles.
+  // The cell in each of the chunk's cycles, and what turns its sites into counters.
   std::array<std::uint32_t, std::size_t{chunk_rounds} * worker_count> cells;
+  std::array<std::uint32_t, std::size_t{chunk_rounds} * worker_count> offsets;
   const Cycle begin = counted_until_;
   const auto length = static_cast<std::uint32_t>(end - begin);
   std::fill_n(cells.begin(), length, no_cell);
@@ -257,12 +308,17 @@ void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
   for (std::uint32_t context = 0; context < context_count; ++context) {
     if (counted[context].cells == 0) continue;
     // A context's first instruction stands in for the one before it.
-    previous[context] = has_started(context) ? table_[cursors_[context].cell - 1].last_site
-                                             : counters_->jump_logs[context].data()->to;
+    previous[context] = has_started(context) ? last_counter_of(cursors_[context])
+                                             : counters_->jump_logs[context].data()->to +
+                                                   counters_->landing_offsets[context][0].counter;
     const std::uint32_t mark = context == supervisor_id ? supervisor_mark : 0;
-    each_line(context, end, [&](std::uint32_t cell, std::uint32_t end_cell, Cycle cycle) {
-      for (; cell < end_cell; ++cell, cycle += stride_of(context)) cells[cycle - begin] = cell | mark;
-    });
+    each_line(context, end,
+              [&](std::uint32_t cell, std::uint32_t end_cell, Cycle cycle, profile::PathOffsets path) {
+                for (; cell < end_cell; ++cell, cycle += stride_of(context)) {
+                  cells[cycle - begin] = cell | mark;
+                  offsets[cycle - begin] = path.counter;
+                }
+              });
   }
 
   Cycle gap = gap_;
@@ -278,10 +334,10 @@ void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
     const std::uint32_t context = cells[place] >= supervisor_mark ? supervisor_id : worker;
     // A running worker never waits for anything but its own last instruction.
     if (context == supervisor_id && gap > longest_round)
-      counts_.sites[cell.first_site].cycles[profile::waiting] += gap;
+      counts_.sites[cell.first_site + offsets[place]].cycles[profile::waiting] += gap;
     else if (gap != 0)
       counts_.sites[previous[context]].cycles[profile::pipeline] += gap;
-    previous[context] = cell.last_site;
+    previous[context] = cell.last_site + offsets[place];
     gap = 0;
   }
   gap_ = gap;
@@ -317,13 +373,14 @@ void TileProfiler::count_chunk(Cycle end) {
     if (gap == 0) return;
     if (is_steady) {
       // The gap after the last cell is not known yet, and the one before the first is now.
-      counts_.sites[table_[counted[context].after.cell - 1].last_site].cycles[profile::pipeline] -= gap;
-      counts_.sites[table_[cursors_[context].cell - 1].last_site].cycles[profile::pipeline] += gap;
+      counts_.sites[last_counter_of(counted[context].after)].cycles[profile::pipeline] -= gap;
+      counts_.sites[last_counter_of(cursors_[context])].cycles[profile::pipeline] += gap;
       return;
     }
-    each_line(context, end, [&](std::uint32_t first, std::uint32_t end_cell, Cycle) {
-      counts_.ranges.adder().add_gaps(first, end_cell, -gap);
-    });
+    each_line(context, end,
+              [&](std::uint32_t first, std::uint32_t end_cell, Cycle, profile::PathOffsets path) {
+                counts_.ranges.adder().add_gaps(first + path.range, end_cell + path.range, -gap);
+              });
   });
   if (is_steady)
     gap_ = empty_slots_before(end, running);
@@ -349,6 +406,7 @@ void TileProfiler::commit(Cycle cut) {
   for (std::uint32_t context = 0; context < context_count; ++context) {
     const JumpLog& log = counters_->jump_logs[context];
     if (log.size() == 1) continue;
+    follow_calls(context);
     const jit::TakenJump& landing = log.data()[log.size() - 2];
     const Cycle cells = table_.landing_at(log.back().from).cell - table_.landing_at(landing.to).cell;
     end = std::max(end, epoch_ + jit::time_of(landing.clock) + cells * stride_of(context) + 1);
@@ -361,9 +419,9 @@ void TileProfiler::commit(Cycle cut) {
   reset_logs();
 }
 
-// The last instruction of a group that issues in this cycle.
+// The last instruction of a group that issues in this cycle, without its counter.
 profile::Issued TileProfiler::issue_of(std::uint32_t context, std::uint32_t cell, Cycle cycle) const {
-  profile::Issued issued{cycle, context, table_[cell].last_site};
+  profile::Issued issued{cycle, context};
   if (const std::uint32_t slots = table_[cell].slots; slots > 1) {
     issued.latency = slots * worker_count;
     issued.work = {cycle + worker_count, slots - 1, worker_count};
@@ -380,6 +438,7 @@ void TileProfiler::finish() {
     const Cursor& cursor = cursors_[context];
     const std::uint32_t counted = table_[cursor.cell - 1].slot + 1;
     profile::Issued issued = issue_of(context, cursor.cell - 1, cursor.cycle - counted * stride_of(context));
+    issued.site = last_counter_of(cursor);
     issued.work = {cursor.cycle, table_[cursor.cell - 1].slots - counted, worker_count};
     attribution_.remember(issued);
     if (issued.cycle + 1 == counted_until_) latest = issued;
@@ -389,7 +448,7 @@ void TileProfiler::finish() {
 
   for (unsigned operation = 0; fault_ && operation < fault_->begun; ++operation) {
     profile::Issued issued = issue_of(fault_->context, table_.landing_at(fault_->site).cell, fault_->cycle);
-    issued.site = fault_->site + operation;
+    issued.site = stacks_[fault_->context].step(fault_->site + operation, counts_);
     attribution_.add(issued, {counts_.sites.data(), counters_->activity});
   }
 }

@@ -13,6 +13,7 @@
 
 #include "tilevm/emulator/ipu/context.hpp"
 #include "tilevm/emulator/ipu/slot_table.hpp"
+#include "tilevm/emulator/profile/call_stack.hpp"
 #include "tilevm/emulator/profile/collector.hpp"
 
 namespace tilevm::ipu {
@@ -50,6 +51,8 @@ class TileProfiler {
     Cycle cycle = 0;
     // When the line, or its present lap, began, in the log's time.
     std::uint32_t line_start = 0;
+    // The line's call path.
+    profile::PathOffsets offsets;
   };
 
   // What one context did in a chunk of cycles.
@@ -73,7 +76,12 @@ class TileProfiler {
   bool has_started(std::uint32_t context) const { return cursors_[context].cycle != 0; }
   Cycle next_cycle_of(std::uint32_t context) const;
   profile::Issued issue_of(std::uint32_t context, std::uint32_t cell, Cycle cycle) const;
-  void count_second_half(std::uint32_t site);
+  // The counter of the instruction that the last counted cell belongs to.
+  std::uint32_t last_counter_of(const Cursor& cursor) const {
+    return table_[cursor.cell - 1].last_site + cursor.offsets.counter;
+  }
+  void follow_calls(std::uint32_t context);
+  void count_second_half(std::uint32_t counter);
   template <bool has_gap>
   ChunkCount count_cells(std::uint32_t context, Cycle end, Cycle gap);
   void each_line(std::uint32_t context, Cycle end, auto visit) const;
@@ -87,6 +95,7 @@ class TileProfiler {
   profile::CodeCounts& counts_;
   profile::CycleAttribution& attribution_;
   std::array<Cursor, context_count> cursors_;
+  std::array<profile::CallStack, context_count> stacks_;
   // The cycle from which the logs' times count.
   Cycle epoch_ = 0;
   std::optional<FaultingGroup> fault_;

@@ -1,8 +1,25 @@
 #include "tilevm/emulator/ipu/slot_table.hpp"
 
-namespace tilevm::ipu {
+#include "tilevm/isa/ipu/operations.hpp"
 
-SlotTable::SlotTable(const Code& code) : totals_(1) {
+namespace tilevm::ipu {
+namespace {
+
+profile::Flow flow_of(const Operation& op) {
+  const bool exits = op.opcode == opcode_of<Exit<core::Equal>> ||
+                     op.opcode == opcode_of<Exit<core::NotEqual>> ||
+                     op.opcode == opcode_of<Exit<core::Less>> || op.opcode == opcode_of<Exit<core::NotLess>>;
+  profile::Flow flow = exits ? profile::Flow{profile::Flow::Kind::exit} : profile::core_flow_of(op);
+  if (opens_bundle(op)) flow.half = profile::Flow::Half::first;
+  return flow;
+}
+
+}  // namespace
+
+SlotTable::SlotTable(const Code& code)
+    : totals_(1), call_tree_(code.program(), flow_of, [this](std::uint32_t site) {
+        return site < bounds_.size() ? landing_at(site).cell : static_cast<std::uint32_t>(size());
+      }) {
   while (bounds_.size() <= code.program().code.size()) {
     const auto site = static_cast<std::uint32_t>(bounds_.size());
     const Group& group = code.at(code.begin() + site * instruction_bytes);
@@ -21,8 +38,11 @@ SlotTable::SlotTable(const Code& code) : totals_(1) {
 }
 
 void SlotTable::add_ranges(profile::CodeCounts& code) const {
-  code.ranges.take([&](std::uint32_t index, profile::RangeCounts::Entry total) {
-    const Cell& cell = cells_[index];
+  code.take_ranges([&](const profile::CallPath& path, std::uint32_t index,
+                       profile::RangeCounts::Entry total) {
+    Cell cell = cells_[index];
+    cell.first_site += path.offsets.counter;
+    cell.last_site += path.offsets.counter;
     code.sites[cell.slot == 0 ? cell.first_site : cell.last_site].cycles[profile::issuing] += total.passes;
     code.sites[cell.last_site].cycles[profile::pipeline] += total.gaps;
     if (cell.slot != 0) return;

@@ -50,6 +50,9 @@ class SlotTable {
   // An instruction beyond the code.
   std::uint32_t end_site() const { return bounds_.size() - 1; }
 
+  // The program's call paths, whose ranges are of cells.
+  const profile::CallTree& call_tree() const { return call_tree_; }
+
   // Moves the counts of ranges of cells to the sites.
   void add_ranges(profile::CodeCounts& code) const;
 
@@ -57,6 +60,7 @@ class SlotTable {
   std::vector<Cell> cells_;
   std::vector<Totals> totals_;
   std::vector<std::pair<Bound, Bound>> bounds_;
+  profile::CallTree call_tree_;
 };
 
 }  // namespace tilevm::ipu

@@ -1,1 +1,2 @@
-target_sources(tilevm_emulator PRIVATE activity.cpp attribution.cpp collector.cpp step_counter.cpp)
+target_sources(tilevm_emulator PRIVATE
+  activity.cpp attribution.cpp call_stack.cpp call_tree.cpp collector.cpp step_counter.cpp)

@@ -5,9 +5,12 @@
 namespace tilevm::profile {
 
 void CycleAttribution::end(Cycle end, CountSink sink) {
-  if (started_ == 0 || end <= uncharged_) return;
-  const Cycle gap = charge_under_way(last_thread_, end, sink);
-  if (gap <= longest_round && has_issued_) sink.sites[previous_sites_[last_thread_]].cycles[pipeline] += gap;
+  if (end <= uncharged_) return;
+  const Cycle gap = started_ != 0 ? charge_under_way(last_thread_, end, sink) : end - uncharged_;
+  if (gap <= longest_round && has_issued_)
+    sink.sites[previous_sites_[last_thread_]].cycles[pipeline] += gap;
+  else
+    waited_ += gap;
 }
 
 Cycle CycleAttribution::charge_work(Cycle end, CountSink sink) {

@@ -25,6 +25,7 @@ struct CountSink {
 struct Issued {
   Cycle cycle = 0;
   std::uint32_t thread = 0;
+  // The instruction's counter (call_tree.hpp).
   std::uint32_t site = 0;
   std::uint32_t latency = 0;
   Work work;
@@ -44,22 +45,25 @@ class CycleAttribution {
   // A wafer's run goes on from where the last one ended, perhaps in the middle of an instruction.
   void begin(Cycle first) {
     uncharged_ = first;
-    busy_ = 0;
+    busy_ = waited_ = 0;
     has_issued_ = false;
   }
 
   // Counts an instruction and the wait before it. Instructions must come in the order of their cycles.
-  [[gnu::always_inline]] void add(const Issued& issued, CountSink sink) {
+  // Returns whether it was spinning.
+  [[gnu::always_inline]] bool add(const Issued& issued, CountSink sink) {
     SiteCounts& site = sink.sites[issued.site];
     ++site.executions;
+    const bool spins = issued.can_spin && previous_of(issued.thread) == issued.site;
     if (issued.cycle >= uncharged_) {
       charge_wait(issued, sink);
-      ++site.cycles[issued.can_spin && previous_of(issued.thread) == issued.site ? spinning : issuing];
+      ++site.cycles[spins ? spinning : issuing];
       ++busy_;
       uncharged_ = issued.cycle + 1;
     }
     remember(issued);
     sink.activity.add(issued.thread, issued.cycle);
+    return spins;
   }
 
   // Charges the cycles up to the end of the launch, in which the last instruction leaves the pipeline.
@@ -67,10 +71,10 @@ class CycleAttribution {
 
   // The cycles since `begin` in which the core issued or a long instruction worked.
   std::uint64_t busy() const { return busy_; }
+  // The cycles since `begin` that were idle, or were charged to the fabric or to waiting.
+  std::uint64_t waited() const { return waited_; }
 
   // The rest is for a profiler that charges some cycles itself.
-
-  static constexpr std::uint32_t no_site = UINT32_MAX;
 
   // The first cycle that has not been charged.
   Cycle uncharged() const { return uncharged_; }
@@ -82,8 +86,9 @@ class CycleAttribution {
   [[gnu::always_inline]] void charge_wait(const Issued& next, CountSink sink) {
     if (next.cycle != uncharged_) charge_gap(next, sink);
   }
-  // The caller has charged the cycles before `uncharged`, and `busy` of them were busy.
-  void skip_to(Cycle uncharged, std::uint64_t busy) {
+  // The caller has charged the cycles before `uncharged`, and says how many were busy and how many waited.
+  void skip_to(Cycle uncharged, std::uint64_t busy, std::uint64_t waited = 0) {
+    waited_ += waited;
     uncharged_ = uncharged;
     busy_ += busy;
   }
@@ -114,14 +119,14 @@ class CycleAttribution {
   [[gnu::always_inline]] void charge_gap(const Issued& next, CountSink sink) {
     const Cycle gap = charge_under_way(next.thread, next.cycle, sink);
     const std::uint32_t previous = previous_of(next.thread);
-    if ((in_dma_ >> next.thread & 1) != 0)
+    if ((in_dma_ >> next.thread & 1) != 0) {
       sink.sites[previous].cycles[dma] += gap;
-    else if (next.uses_fabric)
-      sink.sites[next.site].cycles[fabric] += gap;
-    else if (gap > longest_round)
-      sink.sites[next.site].cycles[waiting] += gap;
-    else
+    } else if (next.uses_fabric || gap > longest_round) {
+      sink.sites[next.site].cycles[next.uses_fabric ? fabric : waiting] += gap;
+      waited_ += gap;
+    } else {
       sink.sites[previous != no_site ? previous : next.site].cycles[pipeline] += gap;
+    }
   }
 
   // Of the cycles up to `end` in which nothing issued, charges those that instructions take. Returns how many
@@ -139,6 +144,7 @@ class CycleAttribution {
 
   Cycle uncharged_ = 0;
   std::uint64_t busy_ = 0;
+  std::uint64_t waited_ = 0;
   // A bit for each thread that has issued, whose latest instruction was a DMA, and that has Work left.
   std::uint32_t started_ = 0;
   std::uint32_t in_dma_ = 0;

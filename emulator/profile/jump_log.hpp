@@ -30,6 +30,10 @@ inline std::uint32_t repeats_of(const jit::TakenJump* jump, std::uint32_t until)
   return repeats;
 }
 
+// Whether no instruction ran between this entry and the one before it. The entry then only announces a loop,
+// and the instruction at its `from` has not jumped.
+inline bool ends_empty_line(const jit::TakenJump* jump) { return jump[-1].to == jump->from + 1; }
+
 class JumpLog {
  public:
   // The clock of the last entry while it leads nowhere.

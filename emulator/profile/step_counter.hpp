@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilevm/emulator/profile/call_stack.hpp"
 #include "tilevm/emulator/profile/collector.hpp"
 
 namespace tilevm::profile {
@@ -10,7 +11,7 @@ class StepCounter final : public Observer {
   using Predicate = bool (*)(const Operation&);
 
   // `can_spin` is as in Issued. It is null on a target that has no such instruction.
-  StepCounter(const EngineOptions& options, std::uint32_t core, const Program& program,
+  StepCounter(const EngineOptions& options, std::uint32_t core, const CallTree& tree,
               Predicate can_spin = nullptr);
 
   // The run's options, with this as their observer.
@@ -24,7 +25,8 @@ class StepCounter final : public Observer {
   Observer* next_;
   Collector::Lease counters_;
   CodeCounts& code_;
-  CycleAttribution& attribution_;
+  CoreAccount& account_;
+  std::array<CallStack, most_threads> stacks_;
   Predicate can_spin_;
   // Shifting a code offset right by this gives its site.
   int slot_shift_;

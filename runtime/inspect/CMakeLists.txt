@@ -6,6 +6,7 @@ target_sources(tilevm_runtime PRIVATE
   tracer.cpp
   check/checker.cpp check/races.cpp
   debug/commands.cpp debug/console.cpp debug/debugger.cpp debug/locations.cpp debug/variables.cpp debug/views.cpp
-  profile/page.cpp profile/profiler.cpp profile/summary.cpp profile/text.cpp)
+  profile/call_graph.cpp profile/limits.cpp profile/page.cpp profile/profiler.cpp profile/source_line.cpp
+  profile/summary.cpp profile/text.cpp profile/verdict.cpp)
 target_link_libraries(tilevm_runtime PRIVATE PkgConfig::libedit)
 tilevm_share(report profile/page)

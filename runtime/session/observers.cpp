@@ -69,7 +69,7 @@ std::vector<PendingOutput> Observers::end(const LaunchResult& result) {
   std::vector<PendingOutput> outputs;
   for (const auto& watcher : watchers_)
     if (PendingOutput output = watcher->end(result)) outputs.push_back(std::move(output));
-  if (profiler_) outputs.push_back(profiler_->end());
+  if (profiler_) outputs.push_back(profiler_->end(result.statistics));
   context_.is_out_of_order = false;
   return outputs;
 }

@@ -130,7 +130,7 @@ def test_observing_changes_nothing_and_the_profile_adds_up(tilevm, kernel):
     )
     assert tilevm.read("plain.json") == tilevm.read("watched.json")
     cycles = json.loads(tilevm.read("plain.json"))["cycles"]
-    for table in tilevm.read("profile.txt").split("\n\n")[1:]:
+    for table in tilevm.read("profile.txt").split("\n\n")[1:3]:
         *parts, total = (int(row.split()[0]) for row in table.splitlines()[1:])
         assert sum(parts) == total == cycles
 
@@ -168,6 +168,7 @@ def test_the_page_shows_odd_names_and_source_as_text(tilevm):
     assert html.escape(WORK.splitlines()[10], quote=False) in shown
     assert "<img" not in shown and "<title>tilevm profile</title>" in shown
     assert "Point at a core" in shown
+    assert re.search(r"called by main <a [^>]*>at a&lt;b&gt;", shown)
     assert not re.search(r"(src|href)=\"https?:", page)
 
 

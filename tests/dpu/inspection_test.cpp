@@ -63,6 +63,43 @@ int main(void) {
   }
 }
 
+// Tasklets change seats in the middle of calls, and spin in a function that has two callers.
+TEST_CASE("call paths through recursion, pointers and the library are the same on every engine") {
+  const char* source = R"(
+#include <barrier.h>
+#include <defs.h>
+#include <mram.h>
+#include <mutex.h>
+MUTEX_INIT(lock);
+BARRIER_INIT(gate, NR_TASKLETS);
+__mram_noinit unsigned long long records[24];
+volatile unsigned total;
+__attribute__((noinline)) unsigned locked(unsigned n) {
+  mutex_lock(lock);
+  total += n / 3;
+  mutex_unlock(lock);
+  return n;
+}
+__attribute__((noinline)) unsigned fetched(unsigned n) { return locked(n + records[me()]); }
+unsigned (*volatile leaves[])(unsigned) = {locked, fetched};
+unsigned walk(unsigned n) { return n < 2 ? leaves[n](me()) : walk(n - 1) * walk(n - 2) + 1; }
+int main(void) {
+  for (int round = 0; round < 4; ++round) {
+    total = walk(3 + me() % 4);
+    barrier_wait(&gate);
+  }
+  return 0;
+})";
+  for (const std::uint32_t tasklets : {1, 3, 11, 16}) {
+    CAPTURE(tasklets);
+    const auto image =
+        build_text("calls.c", source,
+                   {.chip = &chip_named("v1A"), .definitions = {{"NR_TASKLETS", std::to_string(tasklets)}}});
+    for (const Cycle limit : {never, Cycle{7000} + tasklets})
+      check_profiles([&] { return make_machine(image); }, limit, tasklets);
+  }
+}
+
 TEST_CASE("a selective observer of random DPU programs gets the stepper's steps, and few others") {
   const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
   StepsShown shown;

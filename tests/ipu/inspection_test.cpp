@@ -51,6 +51,32 @@ TEST_CASE("profiles of long loops are the model's for any number of workers") {
   }
 }
 
+TEST_CASE("call paths through bundles, loops and long instructions are the same on every engine") {
+  const auto image = build(R"(
+.globl _start, looping, jumping, dividing, deep, endless
+_start: get $m0, $WSR; mul $m0, $m0, 17; add $m0, $m0, 150
+1: setzi $m1, 5; call $lr, looping
+.align 8; { call $lr, jumping; f32add $a0, $a0, $a1 }
+and $m1, $m0, 3; call $m7, deep
+brnzdec $m0, 1b
+get $m0, $WSR; and $m0, $m0, 7; brnz $m0, 2f
+exitz $mzero
+2: call $lr, endless
+looping: brnzdec $m1, looping; br $lr
+jumping: setzi $m1, 2; and $m2, $m0, 1; brz $m2, looping; bri dividing
+.align 8
+dividing: { br $lr; f32div $a0, $a1, $a2 }
+deep: brz $m1, 2f; add $m1, $m1, -1; add $sp, $sp, -8; st32 $m7, $sp, 0; call $m7, deep
+ld32 $m7, $sp, 0; add $sp, $sp, 8
+2: br $m7
+endless: add $m1, $m1, 1; call $lr, endless)");
+  for (std::uint32_t workers = 1; workers <= worker_count; ++workers) {
+    CAPTURE(workers);
+    for (const Cycle limit : {Cycle{120'000}, Cycle{9000} + workers})
+      check_profiles([&] { return tilevm::make_machine(image); }, limit, workers, {.workers = workers});
+  }
+}
+
 TEST_CASE("a selective observer of random IPU programs gets the stepper's steps, and few others") {
   const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
   tilevm::test::StepsShown shown;

@@ -58,7 +58,8 @@ std::string ProfileFigures::difference_from(const ProfileFigures& expected) cons
       without_zeros(busy) == without_zeros(expected.busy) &&
       dma_engine_cycles == expected.dma_engine_cycles && interval_cycles == expected.interval_cycles &&
       activity == expected.activity)
-    return {};
+    return expected.paths_and_cores.empty() ? ""
+                                            : first_difference(paths_and_cores, expected.paths_and_cores);
   return "the profiles differ\n" + first_difference(lines_of(*this), lines_of(expected));
 }
 
@@ -155,12 +156,29 @@ void ProfileModel::note_activity(std::uint32_t thread, Cycle cycle) {
 }
 
 void add_launch(ProfileFigures& figures, const profile::Collector& collector) {
-  for (const profile::CodeCounts& code : collector.counts.codes)
-    for (std::size_t site = 0; site < code.sites.size(); ++site)
-      if (code.sites[site] != profile::SiteCounts{}) figures.sites[{code.program, site}] += code.sites[site];
-  for (std::uint32_t core = 0; core < collector.busy.size(); ++core)
-    figures.busy[core] += collector.busy[core];
-  figures.dma_engine_cycles += collector.counts.dma_engine_cycles;
+  std::vector<std::string> lines;
+  for (const profile::CodeCounts& code : collector.counts.codes) {
+    for (const profile::CallPath* path : code.tree->paths()) {
+      if (path->entry_counter() >= code.sites.size()) break;
+      std::string name;
+      for (const profile::Call& call : path->calls) name += fmt::format("{}>{} ", call.from, call.to);
+      for (std::uint32_t index = 0; index <= path->size; ++index) {
+        const profile::SiteCounts& counts = code.sites[path->entry_counter() + index];
+        if (counts == profile::SiteCounts{}) continue;
+        if (index != 0) figures.sites[{&code.tree->program(), path->first_site + index - 1}] += counts;
+        if (!code.tree->is_full()) lines.push_back(fmt::format("{}at {}: {}", name, index, text_of(counts)));
+      }
+    }
+  }
+  std::ranges::sort(lines);
+  for (std::uint32_t core = 0; core < collector.cores.size(); ++core) {
+    const profile::CoreCounts& own = collector.cores[core];
+    figures.busy[core] += own.busy;
+    figures.dma_engine_cycles += own.dma_engine;
+    lines.push_back(fmt::format("core {}: {}", core,
+                                std::array{own.running, own.spinning, own.transferring, own.longest_thread}));
+  }
+  figures.paths_and_cores.insert(figures.paths_and_cores.end(), lines.begin(), lines.end());
   const profile::Activity activity = collector.activity();
   figures.interval_cycles = activity.interval_cycles();
   for (std::uint32_t thread = 0; thread < activity.threads().size(); ++thread)
@@ -226,6 +244,8 @@ ProfileFigures check_profiles(const std::function<std::unique_ptr<Machine>()>& m
       add_launch(figures, collector);
     }
     REQUIRE(figures.difference_from(model.figures) == "");
+    // The stepper comes first, and the others must have its call paths.
+    model.figures.paths_and_cores = std::move(figures.paths_and_cores);
   }
   return model.figures;
 }

@@ -21,6 +21,8 @@ struct ProfileFigures {
   std::uint64_t dma_engine_cycles = 0;
   Cycle interval_cycles = 1;
   std::map<std::uint32_t, profile::Activity::Counts> activity;
+  // The counts of each call path and of each core, as text. The model has none, so engines are compared.
+  std::vector<std::string> paths_and_cores;
 };
 
 // The manual's rules for a profile, applied plainly to the steps that an observer is shown. It shares no code

@@ -89,7 +89,7 @@ TEST_CASE("profiles of random wafers are the model's on every engine") {
     for (const Variant& variant : fast_variants()) {
       INFO(variant.name);
       const Inspection seen = inspect(image, seed, variant, Inspector::profiler);
-      REQUIRE(seen.profile.difference_from(expected.profile) == "");
+      REQUIRE(seen.profile.difference_from(stepped.profile) == "");
       REQUIRE(test::first_difference(seen.links, stepped.links) == "");
       batched += seen.batched_cycles != 0 ? 1 : 0;
     }

@@ -14,7 +14,9 @@ Profiler::Profiler(const Fabric& fabric, std::span<const JobResults> jobs)
       costs_(fabric.codes.begin(), fabric.codes.end()),
       states_(fabric.core_count()),
       buffers_(fabric.core_count()),
-      jobs_(jobs.size()) {}
+      jobs_(jobs.size()) {
+  for (const Code& code : fabric.codes) trees_.emplace_back(*code.program, profile::core_flow_of);
+}
 
 void Profiler::begin(profile::Collector& collector, Cycle now) {
   // A callback may have thrown out of the last run.
@@ -22,6 +24,7 @@ void Profiler::begin(profile::Collector& collector, Cycle now) {
   first_cycle_ = now;
   for (PeState& state : states_) {
     state.account.begin(now);
+    state.transferring = 0;
     state.colours = {};
     state.hops = {};
   }
@@ -56,13 +59,16 @@ void Profiler::end(const Statistics& statistics) {
     if (code != nullptr && statistics.instructions != 0)
       states_[core].account.end(end, {counts_of(job, *code).sites.data(), job.activity});
   }
-  report(*std::exchange(collector_, nullptr));
+  report(*std::exchange(collector_, nullptr), statistics.instructions != 0 ? statistics.cycles : 0);
 }
 
-void Profiler::report(profile::Collector& collector) {
+void Profiler::report(profile::Collector& collector, Cycle cycles) {
   for (std::uint32_t core = 0; core < states_.size(); ++core) {
     const PeState& state = states_[core];
-    collector.busy[core] = state.account.busy();
+    if (fabric_.core(core).code != nullptr)
+      collector.cores[core] = {.busy = state.account.busy(),
+                               .running = cycles - std::min(state.account.waited(), cycles),
+                               .transferring = state.transferring};
     for (unsigned side = 0; side < link_count; ++side)
       if (state.hops[side] != 0)
         collector.links.push_back({core, core_of(fabric_.neighbour(fabric_.core(core), side)),
@@ -88,10 +94,10 @@ inline profile::CodeCounts& Profiler::counts_of(Job& job, const Code& code) {
   if (job.codes.empty()) [[unlikely]]
     job.codes.resize(costs_.size());
   profile::CodeCounts& counts = job.codes[code.number];
-  if (counts.sites.empty()) [[unlikely]] {
-    counts = {code.program, std::vector<profile::SiteCounts>(code.size + 1)};
-    counts.ranges.resize(code.size);
-  }
+  if (counts.tree == nullptr) [[unlikely]]
+    counts.tree = &trees_[code.number];
+  // Another job may have found the path on which this PE stands.
+  counts.fit();
   return counts;
 }
 
@@ -114,19 +120,48 @@ inline void Profiler::count_segments_before(Job& job, std::uint32_t core, Cycle 
   buffers.next_segment = 0;
 }
 
+// Takes the PE's call stack through an instruction that has just run, and returns that one's counter.
+inline std::uint32_t Profiler::follow_instruction(Tick& tick, std::uint16_t address) {
+  const Pe& pe = tick.pe;
+  PeState& state = states_[core_of(pe)];
+  const std::uint32_t counter = state.stack.step(address - pe.code->base, counts_of(job_of(tick), *pe.code));
+  for (const Stream* stream : pe.streams) {
+    if (stream->address != address || stream->started_at < tick.now) continue;
+    state.stream_addresses[stream->thread] = address;
+    state.stream_counters[stream->thread] = counter;
+  }
+  const Operation& op = pe.code->at(address)->operation;
+  if (op.opcode == opcode_of<core::JumpIndirect> &&
+      static_cast<std::uint16_t>(pe.registers[op.a] + op.target) == end_of_task)
+    state.stack.end();
+  return counter;
+}
+
+// A stream has no callers if it began during start-up, or if a later one has taken its microthread.
+inline std::uint32_t Profiler::counter_of(Tick& tick, const Stream& stream) {
+  const PeState& state = states_[core_of(tick.pe)];
+  const std::uint32_t counter = state.stream_counters[stream.thread];
+  if (counter != 0 && state.stream_addresses[stream.thread] == stream.address) [[likely]]
+    return counter;
+  const std::uint32_t site = stream.address - tick.pe.code->base;
+  return site + trees_[tick.pe.code->number].start_at(site).offsets.counter;
+}
+
 void Profiler::executed(Tick& tick, std::uint16_t address, bool is_early) {
   const Pe& pe = tick.pe;
   const std::uint32_t core = core_of(pe);
   const std::uint32_t site = address - pe.code->base;
+  const std::uint32_t counter = follow_instruction(tick, address);
   const auto latency = static_cast<std::uint32_t>(pe.ready_at - tick.now);
   if (is_early && !pe.streams.empty()) {
-    buffers_[core].ahead.push_back({tick.now, site, site, latency});
+    buffers_[core].ahead.push_back(
+        {.start = tick.now, .first = site, .last = site, .period = latency, .offset = counter - site});
     states_[core].has_segments = true;
     return;
   }
   Job& job = job_of(tick);
   count_segments_before(job, core, tick.now + 1);
-  segment_counter(job, core).count_one(site, tick.now, latency, tick.vector_work());
+  segment_counter(job, core).count_one(counter, tick.now, latency, tick.vector_work());
 }
 
 void Profiler::stalled(Tick& tick) {
@@ -143,15 +178,17 @@ void Profiler::took_wavelet_for_task(Tick& tick) {
 [[gnu::always_inline]] inline void Profiler::add_step(Job& job, std::uint32_t core,
                                                       const profile::Issued& step) {
   count_segments_before(job, core, step.cycle);
-  states_[core].account.add(step, {counts_of(job, *fabric_.core(core).code).sites.data(), job.activity});
+  PeState& state = states_[core];
+  if (step.uses_fabric && step.cycle >= state.account.uncharged()) ++state.transferring;
+  state.account.add(step, {counts_of(job, *fabric_.core(core).code).sites.data(), job.activity});
 }
 
 void Profiler::stream_moved(Tick& tick, const Stream& stream, bool uses_fabric) {
-  const auto site = static_cast<std::uint16_t>(stream.address - tick.pe.code->base);
+  const std::uint32_t counter = counter_of(tick, stream);
   add_step(job_of(tick), core_of(tick.pe),
-           {.cycle = tick.now, .thread = stream.thread, .site = site, .uses_fabric = uses_fabric});
+           {.cycle = tick.now, .thread = stream.thread, .site = counter, .uses_fabric = uses_fabric});
   if (PeBuffers* buffers = watched_buffers(tick))
-    buffers->steps.push_back({site, static_cast<std::uint16_t>(tick.now - period_begin_), stream.thread});
+    buffers->steps.push_back({counter, static_cast<std::uint16_t>(tick.now - period_begin_), stream.thread});
 }
 
 void Profiler::wavelet_left(Tick& tick, unsigned colour, Sides sides) {
@@ -201,7 +238,19 @@ void Profiler::after_run(Tick& tick, jit::Progress to, const jit::Environment& e
   // A vector operation's time varies, so it ends a segment as a jump does.
   const SegmentCosts& costs = costs_[pe.code->number];
   auto vector = job.vector_costs.begin();
-  const auto each_segment = [&](auto use) {
+  profile::CallStack& stack = states_[core].stack;
+  profile::CodeCounts& counts = counts_of(job, *pe.code);
+  const auto each_segment = [&](auto count) {
+    // Gives a segment its call path. Each lap of a recursion that looks like a loop needs its own.
+    const auto use = [&](Segment segment) __attribute__((always_inline)) {
+      for (std::uint32_t laps = segment.laps; laps != 0;
+           laps -= segment.laps, segment.start += segment.period) {
+        segment.offset = stack.step(segment.first, counts) - segment.first;
+        stack.skip_to(segment.last);
+        segment.laps = laps == 1 || stack.stays(segment.last, segment.first, counts.tree->flows()) ? laps : 1;
+        count(segment);
+      }
+    };
     const auto use_up_to = [&](std::uint32_t end, jit::Cost clock) {
       for (; vector != job.vector_costs.end() && vector->site >= from.address && vector->site < end;
            ++vector) {
@@ -220,7 +269,7 @@ void Profiler::after_run(Tick& tick, jit::Progress to, const jit::Environment& e
         // A loop of one block is logged once, however long it runs.
         segment.laps = segment.period / jump->lap_time();
         segment.period = jump->lap_time();
-        if (segment.laps != 0) use(segment);
+        use(segment);
       } else if (jump->to == segment.first && jump->to <= jump->from && job.vector_costs.empty()) {
         // A loop of several blocks has an entry for each lap.
         for (; jump + 1 != log.end() && jump[1].from == jump->from && jump[1].to == jump->to; ++jump)
@@ -292,27 +341,31 @@ void Profiler::repeat_steps(std::uint32_t core, std::uint64_t times, PeriodSteps
   };
   Cycle begin = period_begin_ + period_;
   for (; times != 0 && !is_still(begin); --times, begin += period_)
-    for (const auto [site, offset, thread] : steps)
-      add_step(job, core, {.cycle = begin + offset, .thread = thread, .site = site, .uses_fabric = true});
+    for (const auto [counter, offset, thread] : steps)
+      add_step(job, core, {.cycle = begin + offset, .thread = thread, .site = counter, .uses_fabric = true});
   if (times == 0) return;
 
   profile::CodeCounts& counts = counts_of(job, *fabric_.core(core).code);
   Cycle uncharged = account.uncharged();
   std::uint64_t busy = 0;
-  for (const auto [site, offset, thread] : steps) {
-    counts.sites[site].executions += times;
+  std::uint64_t waited = 0;
+  for (const auto [counter, offset, thread] : steps) {
+    profile::SiteCounts& site = counts.sites[counter];
+    site.executions += times;
     if (begin == period_begin_ + period_)
       ++step_counts[offset][thread];
     else
       job.activity.add_repeated(thread, begin + offset, period_, times);
     if (begin + offset < uncharged) continue;
-    counts.sites[site].cycles[profile::issuing] += times;
-    counts.sites[site].cycles[profile::fabric] += times * (begin + offset - uncharged);
+    site.cycles[profile::issuing] += times;
+    site.cycles[profile::fabric] += times * (begin + offset - uncharged);
+    waited += times * (begin + offset - uncharged);
     uncharged = begin + offset + 1;
     busy += times;
   }
-  account.skip_to(uncharged + (times - 1) * period_, busy);
-  account.remember({account.uncharged() - 1, steps.back().thread, steps.back().site});
+  account.skip_to(uncharged + (times - 1) * period_, busy, waited);
+  states_[core].transferring += busy;
+  account.remember({account.uncharged() - 1, steps.back().thread, steps.back().counter});
 }
 
 }  // namespace tilevm::wse

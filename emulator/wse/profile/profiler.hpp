@@ -4,6 +4,7 @@
 // ticks charge as they go, into counters that belong to their job. A main thread that runs ahead of its
 // microthreads leaves segments of code behind, which are counted as the wafer reaches them.
 
+#include "tilevm/emulator/profile/call_stack.hpp"
 #include "tilevm/emulator/profile/collector.hpp"
 #include "tilevm/emulator/wse/pe/tick.hpp"
 #include "tilevm/emulator/wse/profile/segment_counter.hpp"
@@ -44,6 +45,14 @@ class Profiler final : public ProfileHooks {
   struct PeState {
     // Charges each of the PE's cycles to an instruction.
     profile::CycleAttribution account{/*has_microthreads=*/true};
+    // The main thread's calls, as far as it has run ahead.
+    profile::CallStack stack;
+    // By thread, the address and the counter of the instruction that started its latest stream. A stream
+    // outlasts the calls that led to it. A counter is never 0.
+    std::array<std::uint16_t, thread_count> stream_addresses{};
+    std::array<std::uint32_t, thread_count> stream_counters{};
+    // See profile::CoreCounts.
+    std::uint64_t transferring = 0;
     bool took_wavelet = false;
     // PeBuffers::ahead has segments that are yet to be counted.
     bool has_segments = false;
@@ -54,7 +63,7 @@ class Profiler final : public ProfileHooks {
 
   // One element that a stream has moved in the watched period.
   struct StreamStep {
-    std::uint16_t site = 0;
+    std::uint32_t counter = 0;
     // The step's cycle within the watched period.
     std::uint16_t offset = 0;
     std::uint8_t thread = 0;
@@ -76,7 +85,7 @@ class Profiler final : public ProfileHooks {
   };
 
   struct JobCounts {
-    // By Code::number. An entry has no sites until it is used.
+    // By Code::number. An entry has no tree until it is used.
     std::vector<profile::CodeCounts> codes;
     profile::Activity activity;
   };
@@ -95,15 +104,19 @@ class Profiler final : public ProfileHooks {
   Job& job_of(const Tick& tick) { return jobs_[&tick.results - results_]; }
   profile::CodeCounts& counts_of(Job& job, const Code& code);
   SegmentCounter segment_counter(Job& job, std::uint32_t core);
+  std::uint32_t follow_instruction(Tick& tick, std::uint16_t address);
+  std::uint32_t counter_of(Tick& tick, const Stream& stream);
   void count_segments_before(Job& job, std::uint32_t core, Cycle until);
   void add_step(Job& job, std::uint32_t core, const profile::Issued& step);
   PeBuffers* watched_buffers(const Tick& tick);
   void repeat_steps(std::uint32_t core, std::uint64_t times, PeriodSteps& step_counts);
-  void report(profile::Collector& collector);
+  void report(profile::Collector& collector, Cycle cycles);
 
   const Fabric& fabric_;
   const JobResults* results_;
+  // These two are by Code::number.
   std::vector<SegmentCosts> costs_;
+  std::deque<profile::CallTree> trees_;
   std::vector<PeState> states_;
   std::vector<PeBuffers> buffers_;
   std::vector<Job> jobs_;

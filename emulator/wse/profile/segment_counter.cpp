@@ -15,17 +15,18 @@ SegmentCosts::SegmentCosts(const Code& code) : sums_(1) {
 }
 
 void SegmentCosts::add_ranges(profile::CodeCounts& code) const {
-  code.ranges.take([&](std::uint32_t index, profile::RangeCounts::Entry total) {
-    profile::SiteCounts& site = code.sites[index];
-    site.executions += total.passes;
-    if (has_own_cycle(index)) site.cycles[profile::issuing] += total.passes;
-    site.cycles[profile::pipeline] += total.passes * tail_of(index);
-  });
+  code.take_ranges(
+      [&](const profile::CallPath& path, std::uint32_t index, profile::RangeCounts::Entry total) {
+        profile::SiteCounts& site = code.sites[index + path.offsets.counter];
+        site.executions += total.passes;
+        if (has_own_cycle(index)) site.cycles[profile::issuing] += total.passes;
+        site.cycles[profile::pipeline] += total.passes * tail_of(index);
+      });
 }
 
-void SegmentCounter::count_one(std::uint32_t site, Cycle cycle, std::uint32_t latency, Work work) {
+void SegmentCounter::count_one(std::uint32_t counter, Cycle cycle, std::uint32_t latency, Work work) {
   end_stretch();
-  profile::Issued issued{cycle, main_thread, site, latency, work};
+  profile::Issued issued{cycle, main_thread, counter, latency, work};
   issued.uses_fabric = std::exchange(took_wavelet_, false);
   account_.add(issued, ledger());
 }
@@ -42,11 +43,11 @@ bool SegmentCounter::count_in_parts(Segment& segment, Cycle until) {
     if (laps != 0) {
       extend_stretch(segment, site, laps);
     } else if (site != segment.last) {
-      count_one(site, segment.start + elapsed, costs_.cycles_of(site, site + 1));
+      count_one(site + segment.offset, segment.start + elapsed, costs_.cycles_of(site, site + 1));
       ++segment.counted;
       continue;
     } else {
-      count_one(site, segment.start + elapsed, segment.period - elapsed,
+      count_one(site + segment.offset, segment.start + elapsed, segment.period - elapsed,
                 {segment.start + segment.period - segment.work, segment.work});
       laps = 1;
     }
@@ -63,7 +64,7 @@ std::uint32_t SegmentCounter::begin_stretch(const Segment& segment, Cycle cycle,
   const Cycle limit = std::min(until, activity_.end_of_interval(cycle));
   if (segment.start + segment.period >= limit) return 0;
 
-  profile::Issued first{cycle, main_thread, segment.first + segment.counted};
+  profile::Issued first{cycle, main_thread, segment.first + segment.counted + segment.offset};
   first.uses_fabric = std::exchange(took_wavelet_, false);
   stretch_ = {.begin = cycle, .end = cycle, .limit = limit, .is_free = cycle >= account_.uncharged()};
   if (stretch_.is_free) account_.charge_wait(first, ledger());

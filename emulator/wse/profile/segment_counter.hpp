@@ -52,6 +52,8 @@ struct Segment {
   std::uint32_t work = 0;
   // How many instructions of the first lap have been counted.
   std::uint32_t counted = 0;
+  // Turns its sites into the counters of its call path.
+  std::uint32_t offset = 0;
 };
 
 // Counts the segments of one PE's main thread. It lives for one call of the profiler.
@@ -75,7 +77,7 @@ class SegmentCounter {
     return true;
   }
 
-  void count_one(std::uint32_t site, Cycle cycle, std::uint32_t latency, Work work = {});
+  void count_one(std::uint32_t counter, Cycle cycle, std::uint32_t latency, Work work = {});
 
  private:
   // Segments that follow each other within one interval of the activity. The account is told of them only
@@ -87,6 +89,7 @@ class SegmentCounter {
     // What to add to the main thread's activity, and to the account's busy cycles.
     std::uint64_t activity = 0;
     std::uint64_t busy = 0;
+    // The last instruction's counter.
     std::uint32_t last = 0;
     // The cycles of the last instruction's vector work that did not fit before `end`.
     std::uint32_t work_left = 0;
@@ -101,16 +104,17 @@ class SegmentCounter {
     const std::uint32_t tail = std::max(latency, 1U) - 1;
     const std::uint32_t worked = std::min(segment.work, tail);
     const std::uint64_t own_cycles = (stretch_.is_free ? 1 : 0) + (latency != 0 ? laps - 1 : 0);
-    counts_.ranges.adder().add(from, segment.last + 1, laps);
-    counts_.sites[from].cycles[profile::issuing] += own_cycles - (costs_.has_own_cycle(from) ? laps : 0);
-    profile::SiteCounts& last = counts_.sites[segment.last];
+    counts_.ranges.adder().add(from + segment.offset, segment.last + 1 + segment.offset, laps);
+    counts_.sites[from + segment.offset].cycles[profile::issuing] +=
+        own_cycles - (costs_.has_own_cycle(from) ? laps : 0);
+    profile::SiteCounts& last = counts_.sites[segment.last + segment.offset];
     last.cycles[profile::pipeline] += laps * (Cycle{tail} - worked - costs_.tail_of(segment.last));
     if (worked != 0) last.cycles[profile::issuing] += laps * worked;
 
     stretch_.activity += laps * (segment.last + 1 - from + worked);
     stretch_.busy += own_cycles + laps * (costs_.own_cycles_after(from, segment.last) + worked);
     stretch_.end = segment.start + laps * segment.period;
-    stretch_.last = segment.last;
+    stretch_.last = segment.last + segment.offset;
     stretch_.work_left = segment.work - worked;
     stretch_.is_free = latency != 0;
   }

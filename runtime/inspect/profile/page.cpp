@@ -1,11 +1,12 @@
 // Puts a run's figures, as JSON, into page.html, whose script draws them.
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "tilevm/runtime/inspect/formatting.hpp"
-#include "tilevm/runtime/inspect/profile/profile.hpp"
+#include "tilevm/runtime/inspect/profile/summary.hpp"
 #include "tilevm/support/files.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
@@ -21,19 +22,50 @@ std::string list_of(const auto& items, auto json_of) {
 }
 
 std::string json_of_entry(const Entry& entry) {
-  return fmt::format(R"({{"name":{},"line":{},"cycles":{},"executions":{},"causes":[{:.1f}]}})",
-                     json_string(entry.name), entry.line, entry.cycles, entry.cost.executions,
-                     fmt::join(entry.cost.cycles, ","));
+  const auto json_of_library = [](const auto& each) {
+    return fmt::format("[{},{:.1f}]", json_string(each.first), each.second);
+  };
+  return fmt::format(R"({{"name":{},"line":{},"cycles":{},"executions":{},"causes":[{:.1f}],"library":{}}})",
+                     json_string(entry.function.empty() ? entry.where.file : entry.function),
+                     entry.where.line, entry.cycles, entry.cost.executions, fmt::join(entry.cost.cycles, ","),
+                     list_of(entry.library_cycles, json_of_library));
+}
+
+std::string json_of_graph(const CallGraph& graph) {
+  const auto json_of_function = [](const CallGraph::Function& function) {
+    return fmt::format(
+        R"({{"name":{},"library":{},"total":{:.1f},"calls":{},"callers":[{}],"callees":[{}]}})",
+        json_string(function.name), function.is_library, function.total, function.calls,
+        fmt::join(function.callers, ","), fmt::join(function.callees, ","));
+  };
+  const auto json_of_edge = [](const CallGraph::Edge& edge) {
+    return fmt::format(
+        R"({{"caller":{},"callee":{},"file":{},"line":{},"description":{},"total":{:.1f},"calls":{}}})",
+        json_string(edge.caller), json_string(edge.callee), json_string(edge.where.file), edge.where.line,
+        json_string(edge.description()), edge.total, edge.calls);
+  };
+  return fmt::format(R"({{"functions":{},"edges":{}}})", list_of(graph.functions, json_of_function),
+                     list_of(graph.edges, json_of_edge));
 }
 
 std::string json_of_sources(const Summary& summary) {
   std::vector<std::string> files;
   for (const Entry& line : summary.lines)
-    if (!line.name.empty() && std::ranges::count(files, line.name) == 0) files.push_back(line.name);
+    if (const std::string& file = line.where.file; !file.empty() && std::ranges::count(files, file) == 0)
+      files.push_back(file);
   return list_of(files, [](const std::string& file) {
-    return fmt::format(R"({{"name":{},"library":{},"text":{}}})", json_string(file), is_device_library(file),
+    return fmt::format(R"({{"name":{},"title":{},"library":{},"text":{}}})", json_string(file),
+                       json_string(name_of_file(file)), is_device_library(file),
                        list_of(source_lines(file), json_string));
   });
+}
+
+std::string json_of_run(const RunRecord& run) {
+  return fmt::format(R"({{"target":{},"chip":{},"accuracy":{},"cycles":{},"instructions":{},"launches":{}}})",
+                     json_string(run.chip != nullptr ? name_of(run.chip->target) : ""),
+                     json_string(run.chip != nullptr ? run.chip->name : "tilevm"),
+                     json_string(run.chip != nullptr ? run.chip->accuracy : ""), run.cycles,
+                     total_of(run).instructions, run.launch_count);
 }
 
 }  // namespace
@@ -54,12 +86,13 @@ std::string profile_page(const Profile& profile, const Summary& summary, const R
   };
   const std::string data = fmt::format(
       R"({{"statistics":{},"duration":{},"verdict":{},"reasons":{},"causeNames":{},"causes":[{:.1f}],"idle":{},"functions":{},"lines":{},)"
-      R"("sources":{},"intervalCycles":{},"activity":{},"width":{},"busy":[{}],"links":{}}})",
-      statistics_json(run), json_string(time_on_chip(run)), json_string(summary.verdict),
-      list_of(summary.reasons, json_string), list_of(cause_names, json_string),
+      R"("graph":{},"sources":{},"intervalCycles":{},"activity":{},"width":{},"busy":{},"links":{}}})",
+      json_of_run(run), json_string(time_on_chip(run)), json_string(summary.verdict.limit),
+      list_of(summary.verdict.reasons, json_string), list_of(cause_names, json_string),
       fmt::join(summary.whole.cycles, ","), summary.idle, list_of(summary.functions, json_of_entry),
-      list_of(summary.lines, json_of_entry), json_of_sources(summary), profile.activity.interval_cycles(),
-      list_of(threads, json_of_thread), profile.width, fmt::join(profile.busy, ","),
+      list_of(summary.lines, json_of_entry), json_of_graph(summary.graph), json_of_sources(summary),
+      profile.activity.interval_cycles(), list_of(threads, json_of_thread), profile.width,
+      list_of(profile.cores, [](const CoreCost& core) { return std::to_string(core.busy); }),
       list_of(profile.links, json_of_link));
 
   // Within a script element only '<' can end the text, and in JSON it occurs only inside strings.

@@ -1,15 +1,14 @@
 #pragma once
 
-// Where a run's cycles went. Every cycle of every core is charged to one instruction and one cause, or is
-// idle. Figures are means over a launch's cores, so they add up to the run's cycles.
+// Where a run's cycles went. Every cycle of every core is charged to one instruction on one call path and to
+// one cause, or is idle. Figures are means over a launch's cores, so they add up to the run's cycles.
 
 #include <array>
 #include <numeric>
 
 #include "tilevm/emulator/profile/activity.hpp"
-#include "tilevm/emulator/profile/counts.hpp"
 #include "tilevm/runtime/inspect/annotated_program.hpp"
-#include "tilevm/runtime/inspect/report.hpp"
+#include "tilevm/runtime/inspect/profile/limits.hpp"
 
 namespace tilevm::profile {
 
@@ -31,6 +30,29 @@ struct SiteCost {
   Cost cost;
 };
 
+// A call under way. `from` is null at the start of a thread or a task.
+struct SiteCall {
+  const Site* from = nullptr;
+  const Site* to = nullptr;
+  bool is_jump = false;
+};
+
+// What a function's own instructions cost when these calls had led to it.
+struct PathCost {
+  // The outermost first. Empty if the callers are lost.
+  std::vector<SiteCall> calls;
+  // How often the last call was made, on all cores together.
+  std::uint64_t entries = 0;
+  std::vector<SiteCost> sites;
+};
+
+// One core's cycles over all launches. See CoreCounts.
+struct CoreCost {
+  std::uint64_t busy = 0;
+  std::uint64_t running = 0;
+  bool was_launched = false;
+};
+
 struct Link {
   std::uint64_t wavelets = 0;
   // A bit for each colour.
@@ -40,41 +62,18 @@ struct Link {
 struct Profile {
   // Sums of fractions depend on their order, so the order of these must not depend on the engine or the host
   // threads.
-  std::vector<SiteCost> sites;
-  // By core, the cycles in which it issued or a long instruction worked.
-  std::vector<std::uint64_t> busy;
+  std::vector<PathCost> paths;
+  // Whether some launch had too many call paths, so that its cycles have no callers.
+  bool has_lost_callers = false;
+  std::vector<CoreCost> cores;
+  // "tile", "DPU" or "PE".
+  std::string core_noun;
   std::uint32_t width = 1;
   // The fabric's links, by the cores that they lead from and to.
   std::map<std::pair<std::uint32_t, std::uint32_t>, Link> links;
   double dma_engine_cycles = 0;
+  Floors floors;
   Activity activity;
 };
-
-// A row of the table of functions or of lines.
-struct Entry {
-  // The function, or the line's file.
-  std::string name;
-  std::uint32_t line = 0;
-  Cost cost;
-  // Rounded so that a table's entries and the idle cycles add up exactly.
-  std::uint64_t cycles = 0;
-
-  std::string place() const { return name.empty() ? "(no source)" : fmt::format("{}:{}", name, line); }
-};
-
-struct Summary {
-  Cost whole;
-  std::uint64_t idle = 0;
-  // The hottest first.
-  std::vector<Entry> functions;
-  std::vector<Entry> lines;
-  // What limits the run, and the figures behind that.
-  std::string verdict;
-  std::vector<std::string> reasons;
-};
-
-Summary summarise(const Profile& profile, const RunRecord& run);
-std::string profile_text(const Summary& summary, const RunRecord& run);
-std::string profile_page(const Profile& profile, const Summary& summary, const RunRecord& run);
 
 }  // namespace tilevm::profile

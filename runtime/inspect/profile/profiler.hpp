@@ -1,16 +1,16 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "tilevm/emulator/profile/collector.hpp"
 #include "tilevm/runtime/inspect/launch_context.hpp"
 #include "tilevm/runtime/inspect/options.hpp"
 #include "tilevm/runtime/inspect/pending_output.hpp"
 #include "tilevm/runtime/inspect/profile/profile.hpp"
+#include "tilevm/runtime/inspect/report.hpp"
 
 namespace tilevm::profile {
 
-// Adds up what the engines count in each launch, and writes --profile and --report when the run is over.
+// Adds up what the engines count in each launch, and writes --profile and --report when the run is over. It
+// keeps nothing for each launch.
 class Profiler {
  public:
   Profiler(LaunchContext& context, const InspectOptions& options, const RunRecord& run)
@@ -20,14 +20,26 @@ class Profiler {
 
   // Call these before and after each launch.
   void begin();
-  PendingOutput end();
+  PendingOutput end(const Statistics& statistics);
   // Throws Error if a file cannot be written.
   void finish();
 
  private:
-  std::vector<SiteCost> launch_costs(double share);
-  void append_costs(const CodeCounts& code, double share, std::vector<SiteCost>& costs);
-  void add(const SiteCost& cost);
+  // Whole numbers, which add up alike in whatever order launches run and host threads find call paths.
+  struct PathCounts {
+    std::uint64_t entries = 0;
+    // Sites are looked up as they first run. A host's profile is written at exit, when the instruction tables
+    // may be gone.
+    std::vector<SiteCall> calls;
+    std::vector<std::pair<const Site*, SiteCounts>> sites;
+  };
+  // By how many cores share the counts, and then by the calls.
+  using ProgramCounts = std::map<std::uint32_t, std::map<std::vector<Call>, PathCounts>>;
+
+  void add_cores();
+  void add_code(const CodeCounts& code, std::uint32_t sharing_cores);
+  std::vector<AnnotatedProgram*> programs_of_launch();
+  void list_paths(AnnotatedProgram& program);
   void share_among_concurrent_sets();
 
   LaunchContext& context_;
@@ -36,8 +48,10 @@ class Profiler {
   const RunRecord& run_;
   Collector collector_;
   Profile profile_;
-  // Each site's index in Profile::sites.
-  std::unordered_map<const Site*, std::size_t> places_;
+  std::map<AnnotatedProgram*, ProgramCounts> counts_;
+  // In the order in which the host first launched them, and within a launch in the order of their cores.
+  std::vector<AnnotatedProgram*> programs_;
+  std::set<AnnotatedProgram*> listed_programs_;
 };
 
 }  // namespace tilevm::profile
