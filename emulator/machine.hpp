@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tilevm/emulator/byte_ranges.hpp"
+#include "tilevm/emulator/call_frame.hpp"
 #include "tilevm/emulator/launch.hpp"
 #include "tilevm/isa/image.hpp"
 
@@ -71,10 +72,18 @@ class Machine {
   virtual std::vector<RegisterValue> registers(std::uint32_t /*core*/, std::uint32_t /*thread*/) const {
     return {};
   }
-  // Where the thread stands, then the calls that led there. Empty for a thread that has not started.
-  virtual std::vector<std::uint32_t> backtrace(std::uint32_t /*core*/, std::uint32_t /*thread*/) const {
+  // Where the thread stands, then the calls that led there: at most `most` frames, but at least one. Empty
+  // for a thread that has not started.
+  virtual std::vector<CallFrame> call_frames(std::uint32_t /*core*/, std::uint32_t /*thread*/,
+                                             std::size_t /*most*/) const {
     return {};
   }
+  // The code addresses of all those frames.
+  std::vector<std::uint32_t> backtrace(std::uint32_t core, std::uint32_t thread) const {
+    return addresses_of(call_frames(core, thread, SIZE_MAX));
+  }
+  // The numbers that tell apart cores which share a program: on a wafer, what `peconst` reads.
+  virtual std::span<const std::uint32_t> constants(std::uint32_t /*core*/) const { return {}; }
   // Lines about "locks", "queues", "routes", "tasks" or "waits". Empty for a topic that the machine does not
   // have.
   virtual std::string describe(std::uint32_t /*core*/, std::string_view /*topic*/) const { return {}; }

@@ -6,6 +6,7 @@
 #include "tilevm/isa/core/operations.hpp"
 #include "tilevm/isa/image.hpp"
 #include "tilevm/isa/table.hpp"
+#include "tilevm/support/bits.hpp"
 
 namespace tilevm {
 namespace {
@@ -27,22 +28,22 @@ class Unwinder {
   Unwinder(const CallingConvention& convention, const FrameInfo& frames, const StoppedThread& thread)
       : convention_(convention), frames_(frames), thread_(thread) {}
 
-  std::vector<Word> run() const {
-    std::vector<Word> addresses;
-    for (std::optional<Frame> frame = Frame{thread_.pc, thread_.registers, true};
-         frame && addresses.size() < most_frames; frame = caller_of(*frame))
-      addresses.push_back(frame->pc);
-    return addresses;
+  std::vector<CallFrame> run(std::size_t most) const {
+    std::vector<CallFrame> frames{
+        {.pc = thread_.pc, .registers = thread_.registers, .known = UINT32_MAX, .is_innermost = true}};
+    while (const Symbol* function = program_.function_at(frames.back().pc)) {
+      CallFrame& frame = frames.back();
+      const Guess guess = guess_frame(*function, frame.pc);
+      frame.is_returning = frame.is_innermost && (guess.is_frame_trimmed || guess.is_frame_released);
+      const std::optional<CallFrame> caller =
+          frames.size() < std::min(most, most_frames) ? caller_of(frame, *function, guess) : std::nullopt;
+      if (!caller) break;
+      frames.push_back(*caller);
+    }
+    return frames;
   }
 
  private:
-  struct Frame {
-    // In every frame but the innermost, this is the call that is under way.
-    Word pc = 0;
-    std::array<Word, frame_registers> registers{};
-    bool is_innermost = false;
-  };
-
   // What a function's code has done to the stack by the time it reaches an instruction.
   struct Guess {
     FrameRule rule;
@@ -52,25 +53,27 @@ class Unwinder {
     bool is_frame_released = false;
   };
 
-  std::optional<Frame> caller_of(const Frame& frame) const {
-    const Symbol* function = program_.function_at(frame.pc);
-    if (function == nullptr) return std::nullopt;
-    const Guess guess = guess_frame(*function, frame.pc);
+  std::optional<CallFrame> caller_of(const CallFrame& frame, const Symbol& function,
+                                     const Guess& guess) const {
     std::optional<FrameRule> stated = frames_.rule_at(frame.pc, convention_.stack_pointer);
 
     // The compilers describe prologues only, so what they state goes out of date during an epilogue.
     if (frame.is_innermost && guess.is_frame_released)
-      return follow({convention_.stack_pointer}, frame, *function, has_saved_return(guess.rule));
+      return follow({convention_.stack_pointer}, frame, function, has_saved_return(guess.rule));
     if (frame.is_innermost && guess.is_frame_trimmed && stated) {
       stated->base_register = guess.rule.base_register;
       stated->base_offset = guess.rule.base_offset;
     }
 
-    // Assembly may have `.cfi_startproc` and yet not say where it saves its return address.
+    // Assembly may have `.cfi_startproc` and yet not say where it saves registers or its return address.
+    if (stated)
+      each_bit(convention_.preserved, [&](unsigned number) {
+        if (!stated->saved_at[number]) stated->saved_at[number] = guess.rule.saved_at[number];
+      });
     if (stated && (has_saved_return(*stated) || !has_saved_return(guess.rule)))
-      if (std::optional<Frame> caller = follow(*stated, frame, *function, has_saved_return(*stated)))
+      if (std::optional<CallFrame> caller = follow(*stated, frame, function, has_saved_return(*stated)))
         return caller;
-    return follow(guess.rule, frame, *function, has_saved_return(guess.rule));
+    return follow(guess.rule, frame, function, has_saved_return(guess.rule));
   }
 
   bool has_saved_return(const FrameRule& rule) const {
@@ -96,6 +99,11 @@ class Unwinder {
       }
       if (action.kind == saves_return_address && !return_address_at)
         return_address_at = moved + action.offset;
+      if (action.kind == saves_register) note_save(guess.rule, action.saved, moved + action.offset);
+      if (action.kind == saves_pair) {
+        note_save(guess.rule, action.saved + 1, moved + action.offset);
+        note_save(guess.rule, action.saved, moved + action.offset + sizeof(Word));
+      }
       if (frame_size == 0) frame_size = moved;
     }
     guess.rule.base_offset = 0 - moved;
@@ -103,19 +111,30 @@ class Unwinder {
     return guess;
   }
 
+  // A function saves a register that it must preserve before it writes it, so the first store is the save.
+  void note_save(FrameRule& rule, Word number, Word offset) const {
+    if (number < frame_registers && (convention_.preserved >> number & 1) != 0 && !rule.saved_at[number])
+      rule.saved_at[number] = offset;
+  }
+
   // The caller's frame according to a rule, if that leads to a call. `was_return_saved` says that the return
   // address comes from the stack, or has just been reloaded from there.
-  std::optional<Frame> follow(const FrameRule& rule, const Frame& frame, const Symbol& function,
-                              bool was_return_saved) const {
+  std::optional<CallFrame> follow(const FrameRule& rule, const CallFrame& frame, const Symbol& function,
+                                  bool was_return_saved) const {
     const Word frame_address = frame.registers[rule.base_register] + rule.base_offset;
-    Frame caller{.registers = frame.registers};
+    CallFrame caller{.registers = frame.registers,
+                     .known = frame.known & convention_.preserved,
+                     .saved_at = frame.saved_at};
     for (Word number = 0; number < frame_registers; ++number) {
       if (!rule.saved_at[number]) continue;
       const std::optional<Word> saved = load(frame_address + *rule.saved_at[number]);
       if (!saved) return std::nullopt;
       caller.registers[number] = *saved;
+      caller.known |= convention_.preserved & 1U << number;
+      caller.saved_at[number] = (frame_address + *rule.saved_at[number]) & convention_.address_mask;
     }
     caller.registers[convention_.stack_pointer] = frame_address;
+    caller.known |= 1U << convention_.stack_pointer;
 
     const std::optional<Word> call = call_returning_to(caller.registers[convention_.return_address]);
     if (!call || (!was_return_saved && !is_under_way(*call, frame, function))) return std::nullopt;
@@ -125,7 +144,7 @@ class Unwinder {
 
   // Whether the call whose return address is still in its register has yet to return. The register also keeps
   // that address afterwards, and from one launch to the next.
-  bool is_under_way(Word call, const Frame& frame, const Symbol& function) const {
+  bool is_under_way(Word call, const CallFrame& frame, const Symbol& function) const {
     if (!frame.is_innermost || function.address == program_.entry) return false;
     if (program_.function_at(call) != &function) return true;
     // The function made the call itself, so it must be recursive or have a subroutine within it.
@@ -176,13 +195,22 @@ FrameAction core_frame_action(const Operation& op, Word stack_pointer, Word retu
   if (op.a != stack_pointer) return {};
   if (is_core<core::Binary<core::Add, core::Immediate>>(op) && op.d == stack_pointer)
     return {moves_stack_pointer, op.imm};
-  if (is_core<core::Store<Word>>(op) && op.b == return_address) return {saves_return_address, op.imm};
+  if (is_core<core::Store<Word>>(op))
+    return {.kind = op.b == return_address ? saves_return_address : saves_register,
+            .offset = op.imm,
+            .saved = op.b};
   return {};
 }
 
-std::vector<Word> unwind(const CallingConvention& convention, const FrameInfo& frames,
-                         const StoppedThread& thread) {
-  return Unwinder(convention, frames, thread).run();
+std::vector<CallFrame> unwind(const CallingConvention& convention, const FrameInfo& frames,
+                              const StoppedThread& thread, std::size_t most) {
+  return Unwinder(convention, frames, thread).run(most);
+}
+
+std::vector<Word> addresses_of(std::span<const CallFrame> frames) {
+  std::vector<Word> addresses;
+  for (const CallFrame& frame : frames) addresses.push_back(frame.pc);
+  return addresses;
 }
 
 }  // namespace tilevm

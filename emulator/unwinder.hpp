@@ -10,6 +10,7 @@
 #include <functional>
 #include <vector>
 
+#include "tilevm/emulator/call_frame.hpp"
 #include "tilevm/isa/frame_info.hpp"
 #include "tilevm/isa/operation.hpp"
 #include "tilevm/support/bytes.hpp"
@@ -32,6 +33,10 @@ struct FrameAction {
     restores_stack_pointer,
     // Stores the return address at the stack pointer plus `offset`.
     saves_return_address,
+    // Stores the register `saved` at the stack pointer plus `offset`.
+    saves_register,
+    // The same for a DPU's pair: the register after `saved` comes first in memory.
+    saves_pair,
   };
 
   Kind kind = Kind::none;
@@ -40,10 +45,14 @@ struct FrameAction {
   std::optional<std::uint32_t> callee;
   // A call returns this many instruction slots further on.
   std::uint32_t slots = 1;
+  std::uint32_t saved = 0;
 };
 
 // The actions of the operations that all targets share (isa/core).
 FrameAction core_frame_action(const Operation& op, std::uint32_t stack_pointer, std::uint32_t return_address);
+
+// The registers that a function preserves on both the DPU and the wafer.
+inline constexpr std::uint32_t r14_to_r21 = 0xffU << 14;
 
 // All that the unwinder knows about a target.
 struct CallingConvention {
@@ -52,6 +61,8 @@ struct CallingConvention {
   std::uint32_t return_address = 0;
   // The bits of a register that count in an address.
   std::uint32_t address_mask = UINT32_MAX;
+  // A bit for each register that a function must preserve and whose saves `action_of` reports.
+  std::uint32_t preserved = 0;
   FrameAction (*action_of)(const Operation&) = nullptr;
 };
 
@@ -67,8 +78,8 @@ struct StoppedThread {
   std::function<const Operation*(std::uint32_t)> instruction_at;
 };
 
-// The thread's `pc`, and then the addresses of the calls that led there, innermost first.
-std::vector<std::uint32_t> unwind(const CallingConvention& convention, const FrameInfo& frames,
-                                  const StoppedThread& thread);
+// The thread's own frame, and then those of the calls that led there, up to `most` in all.
+std::vector<CallFrame> unwind(const CallingConvention& convention, const FrameInfo& frames,
+                              const StoppedThread& thread, std::size_t most);
 
 }  // namespace tilevm

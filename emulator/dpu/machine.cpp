@@ -86,10 +86,11 @@ class DpuMachine : public tilevm::Machine {
     return registers_of(dpus_[core]->state().tasklets[thread]);
   }
 
-  std::vector<std::uint32_t> backtrace(std::uint32_t core, std::uint32_t thread) const override {
+  std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
+                                     std::size_t most) const override {
     const DpuState& dpu = dpus_[core]->state();
     if (thread >= max_tasklets || (dpu.started & bit(thread)) == 0) return {};
-    return backtrace_of(dpu, dpu.tasklets[thread], dpu.tasklets[thread].pc);
+    return frames_of(dpu, dpu.tasklets[thread], dpu.tasklets[thread].pc, most);
   }
 
   std::string describe(std::uint32_t core, std::string_view topic) const override {

@@ -19,8 +19,10 @@ FrameAction frame_action_of(const Operation& op) {
   if (const std::optional<std::int32_t> step = stack_pointer_step(op))
     return {moves_stack_pointer, static_cast<Word>(*step)};
   const bool stores_register_pair = op.opcode == opcode_of<StorePair> && (op.mode & mode::immediate) == 0;
-  if (stores_register_pair && op.a == reg::stack_pointer && op.b == reg::stack_pointer)
-    return {saves_return_address, op.imm};
+  if (stores_register_pair && op.a == reg::stack_pointer)
+    return {.kind = op.b == reg::stack_pointer ? saves_return_address : saves_pair,
+            .offset = op.imm,
+            .saved = op.b};
   if (op.opcode == opcode_of<LoadPair> && op.d == reg::stack_pointer) return {restores_stack_pointer};
   if (writes_stack_pointer(op) && op.a == frame_pointer) return {trims_frame};
 
@@ -31,8 +33,10 @@ FrameAction frame_action_of(const Operation& op) {
   return action.kind == call && op.d == reg::discard ? FrameAction{jump} : action;
 }
 
-constexpr CallingConvention calling_convention{
-    .stack_pointer = reg::stack_pointer, .return_address = reg::return_address, .action_of = frame_action_of};
+constexpr CallingConvention calling_convention{.stack_pointer = reg::stack_pointer,
+                                               .return_address = reg::return_address,
+                                               .preserved = r14_to_r21,
+                                               .action_of = frame_action_of};
 
 }  // namespace
 
@@ -46,7 +50,8 @@ std::vector<RegisterValue> registers_of(const Tasklet& tasklet) {
   return values;
 }
 
-std::vector<Word> backtrace_of(const DpuState& dpu, const Tasklet& tasklet, Word address) {
+std::vector<CallFrame> frames_of(const DpuState& dpu, const Tasklet& tasklet, Word address,
+                                 std::size_t most) {
   const Executable& executable = *dpu.executable;
   StoppedThread thread{.pc = address, .memory = dpu.wram};
   std::copy_n(tasklet.registers.begin(), reg::general_count, thread.registers.begin());
@@ -54,7 +59,7 @@ std::vector<Word> backtrace_of(const DpuState& dpu, const Tasklet& tasklet, Word
   thread.instruction_at = [&](Word at) {
     return at < executable.instruction_count() ? &executable.operation_at(at) : nullptr;
   };
-  return unwind(calling_convention, executable.frame_info(), thread);
+  return unwind(calling_convention, executable.frame_info(), thread, most);
 }
 
 std::string name_lock(const Program& program, Word index) {

@@ -104,10 +104,11 @@ class Tiles final : public Machine {
                                    : std::vector<RegisterValue>();
   }
 
-  std::vector<Word> backtrace(std::uint32_t core, std::uint32_t thread) const override {
+  std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
+                                     std::size_t most) const override {
     const Tile& tile = tiles_.at(core);
-    return thread <= supervisor_id ? backtrace_of(tile, frame_info_, tile.contexts[thread])
-                                   : std::vector<Word>();
+    return thread <= supervisor_id ? frames_of(tile, frame_info_, tile.contexts[thread], most)
+                                   : std::vector<CallFrame>();
   }
 
   // Only the stacks: pipelined loops read past their buffers on purpose.

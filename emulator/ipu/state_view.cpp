@@ -43,12 +43,13 @@ std::vector<RegisterValue> registers_of(const Context& context) {
   return registers;
 }
 
-std::vector<Word> backtrace_of(const Tile& tile, const FrameInfo& frames, const Context& context) {
+std::vector<CallFrame> frames_of(const Tile& tile, const FrameInfo& frames, const Context& context,
+                                 std::size_t most) {
   if (context.pc == 0) return {};
   StoppedThread thread{.pc = context.pc, .memory = tile.memory.bytes(), .memory_origin = tile.chip.region0};
   for (Word number = 0; number < reg::count; ++number)
     thread.registers[number] = context.registers.read<Word>(number);
-  return unwind(calling_convention, frames, thread);
+  return unwind(calling_convention, frames, thread, most);
 }
 
 }  // namespace tilevm::ipu

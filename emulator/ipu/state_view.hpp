@@ -2,6 +2,7 @@
 
 // A tile's state as the debugger and traces show it.
 
+#include "tilevm/emulator/call_frame.hpp"
 #include "tilevm/emulator/ipu/tile.hpp"
 #include "tilevm/isa/frame_info.hpp"
 
@@ -16,6 +17,7 @@ Word accumulator_bits(const FloatUnit& unit, Word number);
 std::vector<RegisterValue> registers_of(const Context& context);
 
 // Where the context stands, then the calls that led there. Empty for one that has never started.
-std::vector<Word> backtrace_of(const Tile& tile, const FrameInfo& frames, const Context& context);
+std::vector<CallFrame> frames_of(const Tile& tile, const FrameInfo& frames, const Context& context,
+                                 std::size_t most);
 
 }  // namespace tilevm::ipu

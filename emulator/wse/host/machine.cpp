@@ -73,14 +73,20 @@ class EmulatedWafer final : public Wafer {
     return values;
   }
 
-  std::vector<std::uint32_t> backtrace(std::uint32_t core, std::uint32_t thread) const override {
+  std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
+                                     std::size_t most) const override {
     const Pe& pe = pe_of(core);
     for (const auto& stream : pe.streams)
       if (stream->thread == thread)
-        return thread == main_thread ? backtrace_of(pe, stream->address)
-                                     : std::vector<std::uint32_t>{stream->address};
+        return thread == main_thread ? frames_of(pe, stream->address, most)
+                                     : std::vector<CallFrame>{{.pc = stream->address}};
     if (thread != main_thread || pe.code == nullptr || pe.code->at(pe.pc) == nullptr) return {};
-    return backtrace_of(pe, pe.pc);
+    return frames_of(pe, pe.pc, most);
+  }
+
+  std::span<const std::uint32_t> constants(std::uint32_t core) const override {
+    const std::vector<std::uint32_t>* own = pe_of(core).constants;
+    return own != nullptr ? *own : std::span<const std::uint32_t>();
   }
 
   std::string describe(std::uint32_t core, std::string_view topic) const override {

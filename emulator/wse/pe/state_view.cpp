@@ -15,6 +15,7 @@ FrameAction frame_action_of(const Operation& op) {
 constexpr CallingConvention calling_convention{.stack_pointer = reg::stack_pointer,
                                                .return_address = reg::return_address,
                                                .address_mask = UINT16_MAX,
+                                               .preserved = r14_to_r21,
                                                .action_of = frame_action_of};
 
 std::string contents_of(const Pipe* pipe) {
@@ -26,10 +27,10 @@ std::string contents_of(const Pipe* pipe) {
 
 }  // namespace
 
-std::vector<std::uint32_t> backtrace_of(const Pe& pe, std::uint16_t address) {
+std::vector<CallFrame> frames_of(const Pe& pe, std::uint16_t address, std::size_t most) {
   StoppedThread thread{.pc = address, .memory = {pe.memory, pe.resident}};
   std::copy_n(pe.registers.begin(), reg::general_count, thread.registers.begin());
-  return unwind(calling_convention, pe.code->frame_info, thread);
+  return unwind(calling_convention, pe.code->frame_info, thread, most);
 }
 
 std::string describe_queues(const Chip& chip, const Pe& pe) {
