@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET GLOBAL libelf libdw)
 
 add_library(tilevm_isa STATIC
   chip.cpp
@@ -7,6 +7,7 @@ add_library(tilevm_isa STATIC
   debug_info.cpp
   device_library.cpp
   disassembler.cpp
+  dwarf_file.cpp
   element_type.cpp
   elf.cpp
   frame_info.cpp

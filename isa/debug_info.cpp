@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "tilevm/isa/device_library.hpp"
-#include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/dwarf_file.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
 namespace tilevm {
@@ -69,6 +69,8 @@ std::optional<DataType> type_behind(Dwarf_Die owner, int& budget, int depth = 0)
       member->offset = number_of(&child, DW_AT_data_member_location);
       type.parts.push_back(std::move(*member));
     }
+    // To a host, a structure of nothing but bit fields is its backing integer, as CSL's packed types are.
+    if (type.parts.empty()) type.scalar = scalar_of(die, type.size);
     return type;
   }
   if (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type) {
@@ -130,12 +132,13 @@ std::optional<Dwarf_Die> find_variable(Dwarf_Die& parent, Dwarf_Addr address, co
 }  // namespace
 
 struct DebugInfo::Reader {
-  const Chip* chip = nullptr;
-  std::uint32_t code_scale = 1;
+  explicit Reader(const Program& program)
+      : chip(program.chip), code_scale(program.debug_address_scale), dwarf(program.attachments) {}
+
+  const Chip* chip;
+  std::uint32_t code_scale;
+  DwarfFile dwarf;
   std::vector<Space> section_spaces;
-  Bytes file;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf{nullptr, elf_end};
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{nullptr, dwarf_end};
   std::vector<LineRow> rows;
   std::vector<Dwarf_Die> units;
 
@@ -191,19 +194,10 @@ struct DebugInfo::Reader {
   }
 };
 
-DebugInfo::DebugInfo(const Program& program) : reader_(std::make_unique<Reader>()) {
+DebugInfo::DebugInfo(const Program& program) : reader_(std::make_unique<Reader>(program)) {
   Reader& reader = *reader_;
-  reader.chip = program.chip;
-  reader.code_scale = program.debug_address_scale;
   for (const Section& section : program.sections) reader.section_spaces.push_back(section.space);
-  ElfFile file;
-  for (const Attachment& attachment : program.attachments)
-    file.sections.push_back({.name = attachment.name, .contents = attachment.contents});
-  reader.file = write_elf(file);
-  elf_version(EV_CURRENT);
-  reader.elf.reset(elf_memory(reinterpret_cast<char*>(reader.file.data()), reader.file.size()));
-  reader.dwarf.reset(dwarf_begin_elf(reader.elf.get(), DWARF_C_READ, nullptr));
-  if (!reader.dwarf) return;
+  if (reader.dwarf.get() == nullptr) return;
   reader.read_lines();
   Dwarf_Die die;
   for (Dwarf_CU* unit = nullptr;

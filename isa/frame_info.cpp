@@ -5,9 +5,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
-#include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/dwarf_file.hpp"
 
 namespace tilevm {
 namespace {
@@ -52,19 +51,10 @@ struct FrameInfo::Reader {
     // Only UPMEM's compiler scales its addresses. Its frame information is passed over, since DWARF's usual
     // rules cannot describe a stack that grows upwards, and its prologues are easy to read.
     if (section == program.attachments.end() || program.debug_address_scale != 1) return;
-    ElfFile wrapper;
-    wrapper.sections.push_back({.name = section->name, .contents = section->contents});
-    file = write_elf(wrapper);
-    std::memcpy(&file[offsetof(Elf32_Ehdr, e_machine)], &stand_in_machine, sizeof stand_in_machine);
-    elf_version(EV_CURRENT);
-    elf.reset(elf_memory(reinterpret_cast<char*>(file.data()), file.size()));
-    dwarf.reset(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr));
-    table = dwarf_getcfi(dwarf.get());
+    table = dwarf_getcfi(dwarf.emplace(std::span(&*section, 1), stand_in_machine).get());
   }
 
-  Bytes file;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf{nullptr, elf_end};
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{nullptr, dwarf_end};
+  std::optional<DwarfFile> dwarf;
   // Null if the program has no frame information.
   Dwarf_CFI* table = nullptr;
 };

@@ -43,6 +43,6 @@ function(tilevm_add_python_tests name)
     TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT})
 endfunction()
 
-foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python docs formats install fuzz)
+foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values docs formats install fuzz)
   add_subdirectory(${area})
 endforeach()

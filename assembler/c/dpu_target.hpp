@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/isa/dpu/chip.hpp"
 
 namespace tilevm {
 
@@ -47,6 +48,10 @@ class DpuTarget final : public clang::TargetInfo {
   BuiltinVaListKind getBuiltinVaListKind() const override { return VoidPtrBuiltinVaList; }
   bool isCLZForZeroUndef() const override { return false; }
   bool hasBitIntType() const override { return true; }
+  // Lets a debugger tell a pointer to MRAM from one to WRAM.
+  std::optional<unsigned> getDWARFAddressSpace(unsigned space) const override {
+    return space == codegen::mram_space ? std::optional<unsigned>(dpu::mram_space) : std::nullopt;
+  }
 
  private:
   llvm::ArrayRef<GCCRegAlias> getGCCRegAliases() const override { return {}; }

@@ -5,6 +5,7 @@
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
 
+#include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
 namespace llvm {
@@ -133,7 +134,11 @@ void fuse_jump(MachineInstr& branch) {
   for (MachineInstr* partner : partners_of(branch)) {
     const std::optional<Condition> condition = fused_condition(*partner, branch);
     if (!condition) continue;
-    if (!immediates_fit(*partner, 8) && !discard_result(*partner)) continue;
+    const Register result = partner->getOperand(0).getReg();
+    const bool keeps_result = immediates_fit(*partner, 8);
+    if (!keeps_result && !discard_result(*partner)) continue;
+    delay_debug_values(*partner, result, branch);
+    if (!keeps_result) forget_debug_values_after(block, result);
     block.splice(branch, &block, partner);
     BuildMI(block, branch, partner->getDebugLoc(), description(branch, Tile::FUSED_JUMP))
         .addImm(int(*condition))
@@ -196,6 +201,7 @@ void fuse_pair(MachineInstr& second) {
     if (first->getOperand(0).getReg() != other_word) continue;
     const auto move = low_first ? as_pair_move(*first, second, true) : as_pair_move(second, *first, false);
     if (!move) return;
+    delay_debug_values(*first, other_word, second);
     BuildMI(*second.getParent(), second, second.getDebugLoc(), description(second, move->opcode), pair)
         .add(move->source);
     first->eraseFromParent();

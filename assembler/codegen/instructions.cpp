@@ -200,8 +200,9 @@ MachineBasicBlock* expand_choice(MachineInstr& first) {
   otherwise->setCallFrameSize(instructions.getCallFrameSizeAt(first));
   tail->setCallFrameSize(otherwise->getCallFrameSize());
   tail->splice(tail->end(), &head, std::next(choices.back()->getIterator()), head.end());
+  const auto rest = tail->begin();
   for (MachineInstr& between : make_early_inc_range(make_range(first.getIterator(), head.instr_end())))
-    if (between.isDebugInstr()) tail->splice(tail->begin(), &head, between);
+    if (between.isDebugInstr()) tail->splice(rest, &head, between);
   tail->transferSuccessorsAndUpdatePHIs(&head);
   head.addSuccessor(otherwise);
   head.addSuccessor(tail);

@@ -12,6 +12,7 @@
 #include <llvm/MC/MCSectionELF.h>
 #include <llvm/MC/TargetRegistry.h>
 
+#include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/lowering.hpp"
 
 namespace llvm {
@@ -168,6 +169,11 @@ class Passes : public TargetPassConfig {
     TargetPassConfig::addIRPasses();
     if (is_dpu(TM->getTargetTriple()) && getOptLevel() != CodeGenOptLevel::None)
       addPass(make_vendor_loops_pass());
+  }
+
+  bool addPreISel() override {
+    if (getOptLevel() != CodeGenOptLevel::None) addPass(make_debug_expressions_pass());
+    return false;
   }
 
   bool addInstSelector() override {

@@ -1,6 +1,7 @@
 #include "tilevm/assembler/codegen/prepare.hpp"
 
 #include <llvm/Analysis/InlineCost.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
@@ -124,6 +125,15 @@ void count_as_one_instruction(CallBase& assembly) {
                                     std::to_string(InlineConstants::getInstrCost())));
 }
 
+// Clang has the debugger read a variable in MRAM from another address space. Our ELF addresses say that
+// already.
+void describe_by_plain_address(GlobalVariable& variable) {
+  SmallVector<DIGlobalVariableExpression*> descriptions;
+  variable.getDebugInfo(descriptions);
+  for (DIGlobalVariableExpression* description : descriptions)
+    description->replaceOperandWith(1, DIExpression::get(variable.getContext(), {}));
+}
+
 void describe_builtins(Module& module) {
   if (Function* tasklet = module.getFunction(tasklet_builtin)) {
     tasklet->setDoesNotAccessMemory();
@@ -140,6 +150,8 @@ void describe_builtins(Module& module) {
 void prepare_for_optimiser(Module& module) {
   const bool on_wafer = module.getTargetTriple() == wse_triple;
   describe_builtins(module);
+  for (GlobalVariable& variable : module.globals())
+    if (in_mram(&variable)) describe_by_plain_address(variable);
   for (Function& function : module) {
     for (Instruction& instruction : instructions(function)) {
       auto* call = dyn_cast<CallBase>(&instruction);

@@ -123,9 +123,11 @@ class Printer : public AsmPrinter {
 
   // A constant has no place in the source. It belongs to the statement that follows, not to the one before.
   bool runOnMachineFunction(MachineFunction& function) override {
+    const MachineInstr* prologue = last_of_prologue(function);
     for (MachineBasicBlock& block : function) {
       DebugLoc next;
       for (MachineInstr& instruction : reverse(block)) {
+        if (&instruction == prologue) break;
         if (instruction.isMetaInstruction() || instruction.getFlag(MachineInstr::FrameSetup)) continue;
         if (!instruction.getDebugLoc()) instruction.setDebugLoc(next);
         next = instruction.getDebugLoc();
@@ -181,6 +183,22 @@ class Printer : public AsmPrinter {
   }
 
  private:
+  // The line table ends the prologue at the first instruction with a place in the source, and a debugger
+  // trusts the frame from there. So up to this one, if there is one, instructions must stay without a place:
+  // they set the frame pointer or, in unoptimised code, store the arguments.
+  static const MachineInstr* last_of_prologue(const MachineFunction& function) {
+    const bool stores_arguments = function.getFunction().hasOptNone();
+    if (!stores_arguments && !function.getFrameInfo().hasVarSizedObjects()) return nullptr;
+    const MachineInstr* last = nullptr;
+    for (const MachineInstr& instruction : function.front()) {
+      if (instruction.isMetaInstruction()) continue;
+      if (instruction.getDebugLoc()) break;
+      if (instruction.getFlag(MachineInstr::FrameSetup) || (stores_arguments && instruction.mayStore()))
+        last = &instruction;
+    }
+    return last;
+  }
+
   // Whether this is the branch at the end of a loop that has abi.hpp's `repeated_loop_property`.
   static bool closes_repeated_loop(const MachineInstr& instruction) {
     const BasicBlock* block = instruction.getParent()->getBasicBlock();

@@ -41,6 +41,9 @@ target_sources(tilevm_assembler PRIVATE
   evaluate/sources.cpp
   evaluate/type_syntax.cpp
   ir/debug_metadata.cpp
+  ir/debug_nodes.cpp
+  ir/debug_notes.cpp
+  ir/debug_variables.cpp
   ir/emitter.cpp
   ir/function_builder.cpp
   ir/program.cpp

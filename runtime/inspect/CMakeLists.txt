@@ -8,5 +8,10 @@ target_sources(tilevm_runtime PRIVATE
   debug/commands.cpp debug/console.cpp debug/debugger.cpp debug/locations.cpp debug/variables.cpp debug/views.cpp
   profile/call_graph.cpp profile/limits.cpp profile/page.cpp profile/profiler.cpp profile/source_line.cpp
   profile/summary.cpp profile/text.cpp profile/verdict.cpp)
+target_sources(tilevm_runtime PRIVATE
+  values/arithmetic.cpp values/catalogue.cpp values/completion.cpp values/expression.cpp values/format.cpp
+  values/location.cpp values/scopes.cpp values/syntax.cpp values/tokens.cpp values/type.cpp values/type_reader.cpp
+  values/value.cpp values/variables.cpp)
+target_link_libraries(tilevm_runtime PRIVATE PkgConfig::elfutils)
 target_link_libraries(tilevm_runtime PRIVATE PkgConfig::libedit)
 tilevm_share(report profile/page)

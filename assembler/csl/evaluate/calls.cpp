@@ -131,9 +131,11 @@ Value expand(Context& context, const ast::Function& function, Frame& frame) {
     parameter.reference = in_memory_if_needed(context, parameter.name, std::move(parameter.reference));
   if (!is_inlined || context.builder->is_discarded()) return execute_body(context, function);
   DebugMetadata& debug = context.emitter.debug;
-  const std::string site = debug.call_site(context.here, context.builder->scope);
+  const std::string site = debug.call_site(*context.builder);
   const Restore scope(context.builder->scope,
                       debug.subprogram(function.name.text, function.name.span) + ", inlinedAt: " + site);
+  const Restore block(context.builder->lexical_block, 0U);
+  describe_parameters(context);
   return execute_body(context, function);
 }
 
@@ -279,6 +281,7 @@ std::string receive_parameters(Context& context, const Instance& instance, const
     const ast::Name& name = function.parameters[i].name;
     declare(context, name, in_memory_if_needed(context, name, std::move(parameter)), true);
   }
+  describe_parameters(context);
   return list;
 }
 

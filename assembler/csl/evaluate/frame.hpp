@@ -57,6 +57,8 @@ struct Frame {
   std::vector<Local> locals;
   // Where the innermost block's locals begin.
   std::size_t scope_start = 0;
+  // Whether the debugger has been told of the innermost block.
+  bool is_scope_described = false;
   JumpTarget* target = nullptr;
   // Null outside a function.
   const Type* result = nullptr;

@@ -12,6 +12,19 @@ namespace {
 
 constexpr std::int64_t max_alignment = 1 << 15;
 
+// The debugger does not stop in our libraries, and their many constants would double the debug information.
+bool is_described(const Context& context, const ast::Name& name) {
+  return !context.is_comptime() && !context.builder->is_discarded() &&
+         !context.emitter.debug.variables.is_full() && !context.build.sources.is_library(name.span.file);
+}
+
+void describe(Context& context, const Local& local, std::uint32_t argument) {
+  const Reference& reference = local.reference;
+  const Restore at(context.here, local.name.span);
+  context.emitter.debug.variables.add_local(
+      *context.builder, {local.name, reference.type, reference.value, reference.is_place, argument});
+}
+
 }  // namespace
 
 void declare(Context& context, const ast::Name& name, Reference reference, bool is_constant) {
@@ -25,6 +38,20 @@ void declare(Context& context, const ast::Name& name, Reference reference, bool 
                      .note(ast::locate(locals[i].name.span), "first here"));
   }
   locals.push_back({name, std::move(reference), is_constant});
+}
+
+void describe_local(Context& context, const ast::Name& name) {
+  Frame& frame = *context.frame;
+  if (name.text.empty() || name.text == "_" || !is_described(context, name)) return;
+  if (!std::exchange(frame.is_scope_described, true))
+    context.emitter.debug.variables.begin_block(*context.builder, name.span);
+  describe(context, frame.locals.back(), 0);
+}
+
+void describe_parameters(Context& context) {
+  std::uint32_t position = 0;
+  for (const Local& parameter : context.frame->locals)
+    if (is_described(context, parameter.name)) describe(context, parameter, ++position);
 }
 
 Value initial_value(Context& context, const Type* type) {
@@ -58,6 +85,7 @@ Value declare_local(Context& context, const ast::Variable& node) {
     context.fail("a 'param' belongs at the top level of a file");
   if (node.value == nullptr && (!is_variable || node.type == nullptr))
     context.fail("'{}' needs {}", node.name.text, is_variable ? "a type or a value" : "a value");
+  const Phase outer_phase = context.phase;
   const Restore phase(context.phase, node.is_comptime ? comptime_phase(context) : context.phase);
   const Type* type = node.type == nullptr ? nullptr : evaluate_type(context, *node.type);
   const std::uint32_t alignment = evaluate_alignment(context, node.attributes);
@@ -92,6 +120,8 @@ Value declare_local(Context& context, const ast::Variable& node) {
     if (node.value != nullptr || !type->is_aggregate()) context.emitter.store(address, value);
     declare(context, node.name, {address, type, true, !is_variable});
   }
+  context.phase = outer_phase;
+  describe_local(context, node.name);
   return context.nothing();
 }
 

@@ -82,6 +82,7 @@ Value execute_body(Context& context, const ast::ForLoop& node, const Value& elem
   const Scope scope(context);
   const auto capture = [&](const ast::Name& name, const Value& value) {
     declare(context, name, in_memory_if_needed(context, name, temporary(value)), !context.is_comptime());
+    describe_local(context, name);
   };
   capture(node.element, element);
   capture(node.index, index);

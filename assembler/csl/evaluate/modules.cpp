@@ -317,6 +317,20 @@ void finish_module(Context& context, Module& module) {
   finish_imports();
 }
 
+void describe_globals_without_memory(Context& context) {
+  for (const Module& module : context.modules) {
+    if (module.source->is_library) continue;
+    for (const Global& global : module.globals) {
+      if (global.state != Global::State::ready || context.emitter.has_symbol(global.object)) continue;
+      const Type& type = *global.object->type;
+      const bool is_definition =
+          type.is(TypeKind::function) || type.is(TypeKind::module) || type.is(TypeKind::type);
+      if (storage_of(global) != ast::Storage::external && (!is_definition || is_parameter(global)))
+        context.emitter.debug.variables.add_global(*global.object);
+    }
+  }
+}
+
 void finish_layout_file(Context& context, Module& module) {
   resolve_all(context, module);
   execute_comptime_blocks(context, module);

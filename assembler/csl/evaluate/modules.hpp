@@ -23,6 +23,9 @@ const Object* resolve_if_set(Context& context, Global& global);
 // top-level comptime blocks.
 void finish_module(Context& context, Module& module);
 
+// Tells the debugger of the constants, parameters and unused variables. Call once all code has been made.
+void describe_globals_without_memory(Context& context);
+
 // Like `finish_module`, but without the imported modules, whose comptime blocks may be meant for a PE.
 void finish_layout_file(Context& context, Module& module);
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
-#include <vector>
 
-#include "tilevm/assembler/csl/values/value.hpp"
+#include "tilevm/assembler/csl/ir/debug_nodes.hpp"
+#include "tilevm/assembler/csl/ir/debug_variables.hpp"
 
 namespace tilevm::csl {
+
+class FunctionBuilder;
 
 // The metadata from which LLVM writes DWARF. Each method returns a reference such as "!7".
 class DebugMetadata {
@@ -16,25 +17,17 @@ class DebugMetadata {
 
   std::string subprogram(std::string_view name, const ast::Span& declared);
   std::string global_variable(const Object& object);
-  // The call through which `scope`'s caller inlines another function.
-  std::string call_site(const ast::Span& where, const std::string& scope);
+  // The call through which the builder's present function inlines another.
+  std::string call_site(const FunctionBuilder& caller);
   // What `!llvm.loop` takes, for a loop with one property.
   std::string loop(std::string_view property);
 
-  // `scope` is a subprogram, followed by ", inlinedAt: " and a call site if it is inlined.
-  static std::string location(const ast::Span& where, const std::string& scope);
-
   std::string text() const;
 
- private:
-  std::string add(std::string node);
-  std::string file(const SourceFile& source);
-  std::string type(const Type& described);
-  std::string describe(const Type& described);
-  std::string members(const Type& container);
+  DebugVariables variables;
 
-  std::vector<std::string> nodes_;
-  std::unordered_map<const void*, std::string> made_;
+ private:
+  DebugNodes nodes_;
   std::string main_file_;
   std::string globals_;
 };

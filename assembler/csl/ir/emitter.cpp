@@ -337,11 +337,25 @@ void Emitter::alias(const std::string& name, const std::string& symbol) {
   define(fmt::format("@{} = alias i8, ptr {}\n", ir_string(name), symbol));
 }
 
-ProgramTemplate Emitter::finish() {
+// The symbol without its '@' and quotation marks. Empty if the program does not have the object.
+std::string Emitter::existing_symbol_of(const std::shared_ptr<Object>& object) const {
+  const auto bare = [](const std::string& symbol) { return symbol.substr(2, symbol.size() - 3); };
+  if (object->storage == Object::Storage::function) {
+    const auto found = functions_.find({&object->value.as_function(), ""});
+    return found == functions_.end() ? "" : bare(found->second);
+  }
+  const auto found = objects_.find(object);
+  return found == objects_.end() ? "" : bare(found->second);
+}
+
+std::pair<ProgramTemplate, DebugNotes> Emitter::finish() {
   define("declare void @llvm.memcpy.p0.p0.i16(ptr, ptr, i16, i1)\n");
   define("declare void @llvm.memset.p0.i16(ptr, i8, i16, i1)\n");
   define(debug.text());
-  return std::move(program_);
+  std::string code = std::exchange(program_.code, without_notes(program_.code));
+  return {std::move(program_), debug.variables.finish(std::move(code), [&](const auto& object) {
+            return existing_symbol_of(object);
+          })};
 }
 
 }  // namespace tilevm::csl

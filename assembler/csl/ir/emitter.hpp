@@ -91,6 +91,7 @@ class Emitter {
   }
   // Makes the object part of the program.
   std::string symbol_of(const std::shared_ptr<Object>& object);
+  bool has_symbol(const std::shared_ptr<Object>& object) const { return objects_.contains(object); }
   // Asks for the function to be generated, unless it has been under the same key.
   std::string symbol_of(Instance instance, const std::string& key);
   // Gives the symbol a further, global name.
@@ -102,7 +103,7 @@ class Emitter {
     return generated_ < instances_.size() ? &instances_[generated_++] : nullptr;
   }
 
-  ProgramTemplate finish();
+  std::pair<ProgramTemplate, DebugNotes> finish();
   const std::vector<TracedNumber>& numbers() const { return numbers_; }
 
   DebugMetadata debug;
@@ -116,6 +117,7 @@ class Emitter {
   Value word_of(const Value& value, std::uint32_t byte);
   Register emit_number(const Value& value, std::uint32_t bits);
   std::string unique_symbol(const std::string& name);
+  std::string existing_symbol_of(const std::shared_ptr<Object>& object) const;
   std::string section_of(const Object& object);
   std::string anonymous_constant(const Value& value);
   DataTemplate serialise(const Value& value);

@@ -1,14 +1,40 @@
 #include "tilevm/assembler/csl/ir/function_builder.hpp"
 
-#include "tilevm/assembler/csl/ir/debug_metadata.hpp"
+#include "tilevm/assembler/csl/ir/debug_notes.hpp"
 #include "tilevm/assembler/csl/ir/program.hpp"
 
 namespace tilevm::csl {
 
 void FunctionBuilder::append(const std::string& result, fmt::string_view instruction, fmt::format_args args) {
   if (is_discarded()) return;
-  blocks_[static_cast<std::size_t>(current_)] += "  " + result + fmt::vformat(instruction, args) + ", !dbg " +
-                                                 DebugMetadata::location(here_, scope) + '\n';
+  std::string& block = blocks_[static_cast<std::size_t>(current_)];
+  if (const auto waiting = records_.extract(current_)) block += as_note(waiting.mapped());
+  block += "  " + result + fmt::vformat(instruction, args) + ", !dbg " + location() + '\n';
+  ++instructions_;
+}
+
+void FunctionBuilder::record(const std::string& start) {
+  records_[current_] += fmt::format("    {}, {}{}))\n", start, start_of_location(), scope_with_block());
+}
+
+std::string FunctionBuilder::innermost_scope() const {
+  return lexical_block == 0 ? subprogram() : fmt::format("!{}", lexical_block);
+}
+
+std::string FunctionBuilder::scope_with_block() const {
+  return innermost_scope() + scope.substr(std::min(scope.find(','), scope.size()));
+}
+
+std::string FunctionBuilder::start_of_location() const {
+  // LLVM keeps a column in 16 bits, and 0 stands for an unknown one.
+  const SourceLocation place = ast::locate(here_);
+  return fmt::format("!DILocation(line: {}, column: {}, scope: ", place.line,
+                     place.column > 0xffff ? 0 : place.column);
+}
+
+// The lexical block is a note, which turns the scope without it into a comment.
+std::string FunctionBuilder::location() const {
+  return start_of_location() + (lexical_block == 0 ? "" : as_note(scope_with_block() + ") ; ")) + scope + ')';
 }
 
 Register FunctionBuilder::allocate(std::uint32_t size, std::uint32_t alignment) {

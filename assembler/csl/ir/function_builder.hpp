@@ -2,6 +2,7 @@
 
 // Writes a function's LLVM IR as text, while the evaluator walks its body.
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -54,19 +55,36 @@ class FunctionBuilder {
     perform("br {}, !llvm.loop {}", label_of(head), loop);
   }
 
+  // Tells LLVM where a variable is from the next instruction on. `start` is a debug record without its last
+  // operand, which is the location.
+  void record(const std::string& start);
+  std::uint32_t instruction_count() const { return instructions_; }
+
+  // The present place as metadata. It must end its line.
+  std::string location() const;
+  std::string subprogram() const { return scope.substr(0, scope.find(',')); }
+  std::string innermost_scope() const;
+
   std::string body() const;
 
-  // See DebugMetadata::location.
+  // A subprogram, followed by ", inlinedAt: " and a call site if it is inlined.
   std::string scope;
+  // The number of the innermost lexical block's node within that subprogram, or 0.
+  std::uint32_t lexical_block = 0;
 
  private:
   void append(const std::string& result, fmt::string_view instruction, fmt::format_args args);
+  std::string start_of_location() const;
+  std::string scope_with_block() const;
 
   const ast::Span& here_;
   std::string allocations_;
   std::vector<std::string> blocks_;
+  // Debug records that wait for their block's next instruction.
+  std::map<BasicBlock, std::string> records_;
   BasicBlock current_{};
   std::uint32_t registers_ = 0;
+  std::uint32_t instructions_ = 0;
 };
 
 }  // namespace tilevm::csl

@@ -108,11 +108,11 @@ class DataWriter {
 
 }  // namespace
 
-std::string complete(const ProgramTemplate& program, std::span<const NumberBinding> numbers) {
+std::string complete(std::string_view code, std::span<const DataTemplate> objects,
+                     std::span<const NumberBinding> numbers) {
   DataWriter data(numbers);
-  for (const DataTemplate& object : program.data) data.add(object);
+  for (const DataTemplate& object : objects) data.add(object);
   std::string text = data.text();
-  const std::string_view code = program.code;
   std::size_t position = 0;
   for (std::size_t mark = 0; (mark = code.find(ProgramTemplate::number_mark, position)) != code.npos;) {
     text += code.substr(position, mark - position);

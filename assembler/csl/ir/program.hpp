@@ -66,8 +66,9 @@ struct NumberBinding {
   std::uint32_t value = 0;
 };
 
-// The text of an LLVM module: the template with its open numbers filled in.
-std::string complete(const ProgramTemplate& program, std::span<const NumberBinding> numbers);
+// The text of an LLVM module: a template's code and data with their open numbers filled in.
+std::string complete(std::string_view code, std::span<const DataTemplate> objects,
+                     std::span<const NumberBinding> numbers);
 
 // A string as LLVM reads it, with its quotation marks.
 std::string ir_string(std::string_view bytes);

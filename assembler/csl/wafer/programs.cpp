@@ -12,11 +12,17 @@
 namespace tilevm::csl {
 namespace {
 
+// Comptime values that differ between PEs and that only the debugger reads are kept among the PEs' constants.
+// These limits keep that from making the image of a large wafer larger.
+constexpr std::size_t most_pes_with_debug_constants = 4096;
+constexpr std::size_t most_debug_constants = 32;
+
 struct Program;
 
 // The outcome of one evaluation, good for every PE of its family on which its decisions come out the same.
 struct Variant {
   Tape tape;
+  // The program's open numbers, and then those of its debug notes.
   std::vector<TracedNumber> numbers;
   // The indices of the numbers that depend on the PE.
   std::vector<std::uint32_t> traced;
@@ -34,9 +40,11 @@ struct Variant {
 struct Program {
   std::uint32_t index = 0;
   std::vector<const Variant*> variants;
+  // One for each open number.
   std::vector<NumberBinding> bindings;
   // For each constant that its PEs are given, the index of an open number with that value.
   std::vector<std::uint32_t> constants;
+  SharedNotes notes;
 };
 
 std::uint32_t word_of(const Integer& number) { return static_cast<std::uint32_t>(number.low()); }
@@ -54,7 +62,7 @@ void generate_setup(Context& context, const SourceFile& file) {
     emitter.machine(fmt::format("setcfg zero, {}, $0", wse::config::half_format),
                     {{"r", {context.types.u16, static_cast<std::int64_t>(half)}}});
 
-  const std::string site = emitter.debug.call_site(context.here, own_scope);
+  const std::string site = emitter.debug.call_site(builder);
   std::map<const SourceFile*, std::string> scopes;
   for (const Setup::Action& action : context.setup.actions) {
     const Restore place(context.here, action.where);
@@ -158,27 +166,33 @@ class FamilyEvaluator {
     while (const Instance* instance = context.emitter.next_instance()) generate_function(context, *instance);
     define_polling_fence(context);
     check_tasks_and_queues(context);
+    describe_globals_without_memory(context);
     for (const Diagnostic& warning : context.unused_errors) context.warn(warning);
 
     Variant& variant = variants_.emplace_back(Variant{std::move(context.tape), context.emitter.numbers()});
-    for (std::uint32_t i = 0; i < variant.numbers.size(); ++i)
-      if (variant.numbers[i].trace != Trace::none) variant.traced.push_back(i);
     for (const LocalRoute& local : context.setup.routes)
       variant.routes.emplace_back(local.colour, plan.intern(local.route, local.where));
     variant.imports_memcpy = imports_memcpy(context);
     variant.wanted_filters = std::move(context.setup.wanted_filters);
-    join_program(variant, context.emitter.finish());
+    auto [text, notes] = context.emitter.finish();
+    join_program(variant, std::move(text), notes);
+    for (std::uint32_t i = 0; i < variant.numbers.size(); ++i)
+      if (variant.numbers[i].trace != Trace::none) variant.traced.push_back(i);
     return variant;
   }
 
-  void join_program(Variant& variant, ProgramTemplate text) {
+  void join_program(Variant& variant, ProgramTemplate text, const DebugNotes& notes) {
     const auto index = static_cast<std::uint32_t>(programs_.size());
-    Program& program = programs_.try_emplace(std::move(text), Program{index}).first->second;
+    auto entry = programs_.find(text);
+    if (entry == programs_.end())
+      entry = programs_.emplace(std::move(text), Program{.index = index, .notes = SharedNotes(notes)}).first;
+    Program& program = entry->second;
     if (program.variants.empty())
       for (const TracedNumber& number : variant.numbers)
         program.bindings.push_back({false, word_of(number.sample)});
     for (std::size_t i = 0; i < variant.numbers.size(); ++i)
       program.bindings[i].differs |= program.bindings[i].value != word_of(variant.numbers[i].sample);
+    for (const TracedNumber& number : program.notes.join(notes)) variant.numbers.push_back(number);
     program.variants.push_back(&variant);
     variant.program = &program;
   }
@@ -194,18 +208,26 @@ class FamilyEvaluator {
   std::vector<Integer> results_;
 };
 
-// Numbers that come about in the same way on every PE share a constant.
-void assign_constants(Program& program) {
+// Numbers that come about in the same way on every PE share a constant. Up to `spare` constants are added for
+// the debugger, after those that the code reads.
+void assign_constants(Program& program, std::size_t spare) {
   std::map<std::vector<std::pair<Trace, std::uint32_t>>, std::uint32_t> by_source;
-  for (std::uint32_t i = 0; i < program.bindings.size(); ++i) {
-    if (!program.bindings[i].differs) continue;
+  const auto constant_for = [&](std::uint32_t i) {
     std::vector<std::pair<Trace, std::uint32_t>> source;
     for (const Variant* variant : program.variants)
       source.emplace_back(variant->numbers[i].trace, word_of(variant->numbers[i].sample));
     const auto [entry, is_new] = by_source.try_emplace(std::move(source), program.constants.size());
     if (is_new) program.constants.push_back(i);
-    program.bindings[i].value = entry->second;
-  }
+    return entry->second;
+  };
+  const auto open_numbers = static_cast<std::uint32_t>(program.bindings.size());
+  for (std::uint32_t i = 0; i < open_numbers; ++i)
+    if (program.bindings[i].differs) program.bindings[i].value = constant_for(i);
+  const std::size_t most = program.constants.size() + spare;
+  for (const std::uint32_t i : program.notes.wanted_constants())
+    if (const std::uint32_t constant = constant_for(open_numbers + i); constant < most)
+      program.notes.set_constant(i, constant);
+  program.constants.resize(std::min(program.constants.size(), most));
 }
 
 }  // namespace
@@ -220,19 +242,24 @@ WaferPrograms evaluate_programs(Context& layout) {
     families.emplace_back(family, layout.build, programs)
         .for_each_pe([&](std::uint32_t pe, const Variant& variant, std::span<const Integer> results) {
           for (const std::uint32_t i : variant.traced) {
-            NumberBinding& binding = variant.program->bindings[i];
-            binding.differs |= binding.value != word_of(Tape::value_of(variant.numbers[i], results));
+            std::vector<NumberBinding>& bindings = variant.program->bindings;
+            const Integer& value = Tape::value_of(variant.numbers[i], results);
+            if (i < bindings.size())
+              bindings[i].differs |= bindings[i].value != word_of(value);
+            else
+              variant.program->notes.observe(i - bindings.size(), value);
           }
           for (const auto& [colour, route] : variant.routes) plan.route(layout, pe, colour, route);
         });
   }
 
   WaferPrograms result{.modules = std::vector<std::string>(programs.size())};
-  for (auto& [text, program] : programs) {
-    assign_constants(program);
-    result.modules[program.index] = complete(text, program.bindings);
-  }
   result.placements.resize(std::size_t{plan.width} * plan.height);
+  for (auto& [text, program] : programs) {
+    assign_constants(program,
+                     result.placements.size() <= most_pes_with_debug_constants ? most_debug_constants : 0);
+    result.modules[program.index] = complete(program.notes.code(), text.data, program.bindings);
+  }
   for (FamilyEvaluator& family : families) {
     family.for_each_pe([&](std::uint32_t pe, const Variant& variant, std::span<const Integer> results) {
       check_routes(layout, pe, variant.imports_memcpy, variant.wanted_filters);

@@ -2,12 +2,14 @@
 
 // The types of C and CSL, as the debugger needs them. Typedefs and qualifiers survive only in names.
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "tilevm/isa/chip.hpp"
@@ -54,7 +56,7 @@ struct Type {
   std::string name;
   // In bytes.
   std::uint32_t size = 0;
-  // The bits of a scalar that count, such as 3 for CSL's `u3`. A packed structure has them too.
+  // The bits of a scalar that count, such as 3 for CSL's `u3`.
   std::uint32_t bits = 0;
   bool is_signed = false;
   Style style = Style::plain;
@@ -77,6 +79,12 @@ struct Type {
   bool is_scalar() const { return is_number() || is(Kind::pointer); }
 };
 
+// The number with only its low `bits`, extended by its sign if it has one.
+std::uint64_t wrapped(std::uint64_t number, std::uint64_t bits, bool is_signed);
+// Between a float type's encoding and its value. Encoding rounds to nearest.
+double decode_float(const Type& type, std::uint64_t bits);
+std::uint64_t encode_float(const Type& type, double value);
+
 // Owns a program's types, and makes those that expressions need. A type lives as long as its table.
 class TypeTable {
  public:
@@ -86,6 +94,7 @@ class TypeTable {
   Type& add(Type type) { return types_.emplace_back(std::move(type)); }
 
   const Type* nothing();
+  const Type* function();
   const Type* boolean();
   const Type* integer(std::uint32_t bits, bool is_signed);
   const Type* floating(std::uint32_t bits, Type::Style style = Type::Style::plain);
@@ -104,6 +113,8 @@ class TypeTable {
   Language language_;
   std::deque<Type> types_;
   std::map<std::tuple<std::string, const Type*, Space>, const Type*> interned_;
+  // By the sign and the width, since a breakpoint's condition asks for these all the time.
+  std::array<std::array<const Type*, 65>, 2> integers_{};
 };
 
 }  // namespace tilevm::values

@@ -38,7 +38,7 @@ struct Piece {
 // It belongs to the Frame that it came from, unless it is all in memory or a `snapshot`.
 struct Value {
   const Type* type = nullptr;
-  // From the lowest bit up. A bit field has fewer bits than its type.
+  // From the lowest bit up. A bit field has fewer bits than its type, and a scalar in a register has all 32.
   std::vector<Piece> pieces;
 };
 
@@ -53,11 +53,13 @@ struct Address {
 };
 
 Value constant(const Type* type, std::uint64_t bits);
+Value from_bytes(const Type* type, ByteView bytes);
 Value in_memory(const Type* type, Address address);
 Value absent(const Type* type, Absence absence);
 // The value of a type that is made of some of another's bits.
 Value slice(const Value& whole, const Type* type, std::uint64_t first_bit, std::uint64_t bits);
 
+std::uint64_t bits_in(const Value& value);
 // None unless the whole value is in memory, and begins at a byte.
 std::optional<Address> address_of(const Value& value);
 // Why the first of the value's missing bits is missing, if any is.
