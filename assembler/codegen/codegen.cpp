@@ -2,7 +2,6 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -18,6 +17,7 @@
 #include <mutex>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/division.hpp"
 #include "tilevm/assembler/codegen/machine.hpp"
 #include "tilevm/assembler/codegen/prepare.hpp"
@@ -172,11 +172,7 @@ void optimise(llvm::Module& module, const BackEndTraits& back_end, llvm::TargetM
   llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   if (back_end.defines_every_division) register_division_pass(builder);
   allow_splitting_back_edges(back_end.splits_back_edges);
-  // Without this, a variable on the stack is shown from there even when its last store has been removed.
-  if (level != llvm::OptimizationLevel::O0)
-    builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, llvm::OptimizationLevel) {
-      passes.addPass(llvm::AssignmentTrackingPass());
-    });
+  register_debug_value_passes(builder, callbacks);
   functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);

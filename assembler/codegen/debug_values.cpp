@@ -1,24 +1,166 @@
 #include "tilevm/assembler/codegen/debug_values.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/DemandedBits.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/TargetRegisterInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/DataLayout.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DebugProgramInstruction.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ValueHandle.h>
 #include <llvm/Pass.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/KnownBits.h>
+
+#include <mutex>
 
 namespace llvm {
 namespace {
 
+void for_each_record(Function& function, function_ref<void(DbgVariableRecord&)> visit) {
+  for (Instruction& instruction : instructions(function))
+    for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) visit(record);
+}
+
+// Where the program uses only some bits of a result, LLVM may compute the others differently, and it does not
+// tell the variables that hold that result. So those variables lose their location first.
+class PartlyUsedValues {
+ public:
+  explicit PartlyUsedValues(Function& function)
+      : function_(function),
+        assumptions_(function),
+        dominators_(function),
+        demanded_(function, assumptions_, dominators_) {}
+
+  void forget() {
+    for_each_record(function_, [&](DbgVariableRecord& record) {
+      const auto is_kept = [&](Value* value) { return is_safe(value, 0); };
+      if (!record.isKillLocation() && !all_of(record.location_ops(), is_kept)) record.setKillLocation();
+    });
+  }
+
+ private:
+  static constexpr int deepest_search = 6;
+
+  bool is_safe(Value* value, int depth) {
+    auto* instruction = dyn_cast<Instruction>(value);
+    if (!instruction || !value->getType()->isIntegerTy()) return true;
+    if (isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction)) return true;
+    // An unused value will be described by a formula of its operands.
+    if (demanded_.isInstructionDead(instruction))
+      return isa<PHINode, LoadInst>(instruction) ||
+             (depth < deepest_search &&
+              all_of(instruction->operands(), [&](Value* operand) { return is_safe(operand, depth + 1); }));
+    return isa<LoadInst>(instruction) ||
+           (demanded_.getDemandedBits(instruction).isAllOnes() && is_top_bit_used(*instruction, 0));
+  }
+
+  // DemandedBits overlooks what instruction selection sees: an even factor pushes the other's top bits out.
+  bool is_top_bit_used(Instruction& value, int depth) {
+    return depth == deepest_search || any_of(value.uses(), [&](Use& use) {
+             auto* user = dyn_cast<BinaryOperator>(use.getUser());
+             if (!user) return true;
+             if (demanded_.isInstructionDead(user) || !demanded_.getDemandedBits(&use).isSignBitSet())
+               return false;
+             if (user->getOpcode() == Instruction::Mul &&
+                 computeKnownBits(user->getOperand(1 - use.getOperandNo()), function_.getDataLayout())
+                         .countMinTrailingZeros() != 0)
+               return false;
+             return user->isShift() || user->isIntDivRem() || is_top_bit_used(*user, depth + 1);
+           });
+  }
+
+  Function& function_;
+  AssumptionCache assumptions_;
+  DominatorTree dominators_;
+  DemandedBits demanded_;
+};
+
+// LLVM 19's instruction combiner makes three mistakes, which this finds by comparing a function's debug
+// records before and after the pass:
+// - It removes a shift by shifting the constants within the operand, which keeps its variables.
+// - It folds an operation into a new phi, and gives that the variables of the old one.
+// - It sinks an instruction, and repeats its assignment after later ones.
+class CombinerGuard {
+ public:
+  void before(Function& function) {
+    records_.clear();
+    assignments_.clear();
+    phis_.clear();
+    for (BasicBlock& block : function)
+      for (PHINode& phi : block.phis()) phis_.emplace_back(&phi);
+    for_each_record(function, [&](DbgVariableRecord& record) {
+      ++assignments_[variable_of(record)];
+      Operands& operands = records_[&record];
+      for (const Value* value : record.location_ops()) operands.emplace_back(value, fingerprint_of(value));
+    });
+  }
+
+  void after(Function& function) const {
+    const DenseSet<const Value*> old_phis(phis_.begin(), phis_.end());
+    for_each_record(function, [&](DbgVariableRecord& record) {
+      const auto found = records_.find(&record);
+      const bool is_new = found == records_.end();
+      const auto is_doubtful = [&](const Value* value) {
+        const auto was_changed = [&](const auto& old) {
+          return old.first == value && old.second != fingerprint_of(value);
+        };
+        return (isa<PHINode>(value) && !old_phis.contains(value)) ||
+               (!is_new && any_of(found->second, was_changed));
+      };
+      if ((is_new && assignments_.lookup(variable_of(record)) > 1) ||
+          any_of(record.location_ops(), is_doubtful))
+        record.setKillLocation();
+    });
+  }
+
+ private:
+  using Variable = std::pair<const DILocalVariable*, const DILocation*>;
+  // Each with its fingerprint.
+  using Operands = SmallVector<std::pair<const Value*, std::size_t>, 1>;
+
+  static Variable variable_of(const DbgVariableRecord& record) {
+    return {record.getVariable(), record.getDebugLoc().getInlinedAt()};
+  }
+
+  // A hash of the constants that a shift could be pushed into. The order of operands does not count.
+  static std::size_t fingerprint_of(const Value* value) {
+    constexpr std::size_t most_visited = 32;
+    SmallVector<const Value*> visited{value};
+    std::size_t sum = 0;
+    for (std::size_t next = 0; next < std::min(visited.size(), most_visited); ++next) {
+      if (isa<ConstantInt>(visited[next])) sum += hash_value(visited[next]);
+      const auto* step = dyn_cast<Instruction>(visited[next]);
+      if (step && (step->isBitwiseLogicOp() || step->isLogicalShift() || isa<SelectInst, PHINode>(step)))
+        append_range(visited, drop_begin(step->operand_values(), isa<SelectInst>(step) ? 1 : 0));
+    }
+    return sum;
+  }
+
+  // A handle becomes null when its phi is deleted.
+  std::vector<WeakVH> phis_;
+  DenseMap<const DbgVariableRecord*, Operands> records_;
+  DenseMap<Variable, unsigned> assignments_;
+};
+
 // LLVM writes a DWARF expression as if each value filled the debugger's stack entry. But a 16-bit value in a
 // register has anything above it, and a 64-bit one is two registers. This rewrites an expression so that it
 // extends a value wherever the bits above it would count.
+//
+// Of the expressions that compute something, only those of a loop's variables are kept. Several passes give
+// an instruction a new meaning without telling the expressions that read it.
 class ExpressionRewriter {
  public:
   ExpressionRewriter(const DbgVariableRecord& record, const DataLayout& layout, ScalarEvolution& evolution)
@@ -31,7 +173,7 @@ class ExpressionRewriter {
     if (none_of(original.expr_ops(), is_operand) && !push_operand(0)) return nullptr;
     for (const DIExpression::ExprOperand& step : original.expr_ops())
       if (!add(step)) return nullptr;
-    return DIExpression::get(original.getContext(), steps_);
+    return computes_ && !has_counter_ ? nullptr : DIExpression::get(original.getContext(), steps_);
   }
 
  private:
@@ -53,6 +195,7 @@ class ExpressionRewriter {
     const bool counts =
         evolution_.isSCEVable(operand->getType()) && isa<SCEVAddRecExpr>(evolution_.getSCEV(operand));
     stack_.push_back({.width = width, .counter = counts ? operand : nullptr});
+    has_counter_ |= counts;
     return width <= 32;
   }
 
@@ -60,6 +203,7 @@ class ExpressionRewriter {
     using namespace dwarf;
     const std::uint64_t code = step.getOp();
     if (code == DW_OP_LLVM_convert) return convert(step.getArg(0), step.getArg(1) == DW_ATE_signed);
+    computes_ |= !is_contained({DW_OP_LLVM_arg, DW_OP_deref, DW_OP_stack_value, DW_OP_LLVM_fragment}, code);
     bool is_right = true;
     if (code == DW_OP_LLVM_arg)
       is_right = push_operand(step.getArg(0));
@@ -137,6 +281,8 @@ class ExpressionRewriter {
   ScalarEvolution& evolution_;
   SmallVector<Entry> stack_;
   SmallVector<std::uint64_t> steps_;
+  bool computes_ = false;
+  bool has_counter_ = false;
 };
 
 class DebugExpressions : public FunctionPass {
@@ -150,16 +296,15 @@ class DebugExpressions : public FunctionPass {
   }
 
   bool runOnFunction(Function& function) override {
+    PartlyUsedValues(function).forget();
     ScalarEvolution& evolution = getAnalysis<ScalarEvolutionWrapperPass>().getSE();
-    for (Instruction& instruction : instructions(function)) {
-      for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
-        if (record.isKillLocation() || !record.getExpression()->isComplex()) continue;
-        if (DIExpression* mended = ExpressionRewriter(record, function.getDataLayout(), evolution).rewrite())
-          record.setExpression(mended);
-        else
-          record.setKillLocation();
-      }
-    }
+    for_each_record(function, [&](DbgVariableRecord& record) {
+      if (record.isKillLocation() || !record.getExpression()->isComplex()) return;
+      if (DIExpression* mended = ExpressionRewriter(record, function.getDataLayout(), evolution).rewrite())
+        record.setExpression(mended);
+      else
+        record.setKillLocation();
+    });
     return true;
   }
 
@@ -177,7 +322,49 @@ bool describes_register(const MachineInstr& instruction, Register reg) {
 
 }  // namespace
 
+void register_debug_value_passes(PassBuilder& builder, PassInstrumentationCallbacks& callbacks) {
+  // With instruction referencing, a variable follows its value and not a register that may be reused.
+  static std::once_flag once;
+  std::call_once(once, [] {
+    auto* option = static_cast<cl::opt<cl::boolOrDefault>*>(
+        cl::getRegisteredOptions().lookup("experimental-debug-variable-locations"));
+    if (option->getValue() == cl::BOU_UNSET) option->setValue(cl::BOU_TRUE);
+  });
+  // With assignment tracking, a variable on the stack is not read from there after a store to it was removed.
+  builder.registerPipelineStartEPCallback([](ModulePassManager& passes, OptimizationLevel level) {
+    if (level != OptimizationLevel::O0) passes.addPass(AssignmentTrackingPass());
+  });
+  const auto guard = std::make_shared<CombinerGuard>();
+  const auto function_in = [](const Any& unit) -> Function& {
+    return const_cast<Function&>(*any_cast<const Function*>(unit));
+  };
+  callbacks.registerBeforeNonSkippedPassCallback([=](StringRef pass, const Any& unit) {
+    if (pass == "InstCombinePass" || pass == "BDCEPass") PartlyUsedValues(function_in(unit)).forget();
+    if (pass == "InstCombinePass") guard->before(function_in(unit));
+  });
+  callbacks.registerAfterPassCallback(
+      [=](StringRef pass, const Any& unit, const PreservedAnalyses& preserved) {
+        if (pass != "InstCombinePass" || preserved.areAllPreserved()) return;
+        guard->after(function_in(unit));
+        PartlyUsedValues(function_in(unit)).forget();
+      });
+}
+
 FunctionPass* make_debug_expressions_pass() { return new DebugExpressions; }
+
+void mend_stack_arguments(MachineFunction& function) {
+  const MachineFrameInfo& frame = function.getFrameInfo();
+  for (MachineBasicBlock& block : function) {
+    for (MachineInstr& value : block) {
+      if (!value.isDebugValue() || !value.getDebugOperand(0).isFI() ||
+          !frame.isFixedObjectIndex(value.getDebugOperand(0).getIndex()))
+        continue;
+      const auto part = value.getDebugExpression()->getFragmentInfo();
+      if ((part ? part->SizeInBits : value.getDebugVariable()->getSizeInBits().value_or(0)) > 32)
+        value.getDebugOperand(0).ChangeToRegister(Register(), false);
+    }
+  }
+}
 
 void delay_debug_values(MachineInstr& moved, Register result, MachineInstr& destination) {
   SmallVector<MachineInstr*> delayed;

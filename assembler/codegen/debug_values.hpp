@@ -8,10 +8,21 @@ namespace llvm {
 
 class FunctionPass;
 class MachineBasicBlock;
+class MachineFunction;
 class MachineInstr;
+class PassBuilder;
+class PassInstrumentationCallbacks;
+
+// Turns on LLVM's more exact ways of following variables, and guards them from the optimiser's passes that
+// change a value.
+void register_debug_value_passes(PassBuilder& builder, PassInstrumentationCallbacks& callbacks);
 
 // Mends the expressions by which LLVM recomputes a variable whose own instruction it has removed.
 FunctionPass* make_debug_expressions_pass();
+
+// Call after instruction selection. LLVM takes the high word of a 64-bit argument on the stack to be above
+// the low one, and it is below.
+void mend_stack_arguments(MachineFunction& function);
 
 // Call before `moved` goes down its block to stand before `destination`. The variables in its `result` are
 // not there until it has run.

@@ -3,6 +3,7 @@
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/PseudoSourceValue.h>
 
 #include "tilevm/assembler/codegen/target.hpp"
 
@@ -23,6 +24,16 @@ bool names_slot(const MachineInstr& access, unsigned base, int& slot) {
   if (!access.getOperand(base).isFI() || access.getOperand(base + 1).getImm() != 0) return false;
   slot = access.getOperand(base).getIndex();
   return true;
+}
+
+// The same after frame indices have become offsets, when only an access's memory operand names the slot.
+bool names_spill_slot(const MachineInstr& access, int& slot) {
+  if (!access.hasOneMemOperand()) return false;
+  const auto* place =
+      dyn_cast_or_null<FixedStackPseudoSourceValue>(access.memoperands()[0]->getPseudoValue());
+  if (!place) return false;
+  slot = place->getFrameIndex();
+  return access.getMF()->getFrameInfo().isSpillSlotObjectIndex(slot);
 }
 
 bool is_conditional(const MachineInstr& branch) {
@@ -96,6 +107,25 @@ Register TileInstrInfo::isStoreToStackSlot(const MachineInstr& instruction, int&
   const bool whole = instruction.getOpcode() == Tile::SW || instruction.getOpcode() == Tile::SD;
   if (!whole || instruction.getOperand(2).getSubReg() || !names_slot(instruction, 0, slot)) return {};
   return instruction.getOperand(2).getReg();
+}
+
+Register TileInstrInfo::isLoadFromStackSlotPostFE(const MachineInstr& instruction, int& slot) const {
+  const bool whole = instruction.getOpcode() == Tile::LW || instruction.getOpcode() == Tile::LD;
+  return whole && names_spill_slot(instruction, slot) ? instruction.getOperand(0).getReg() : Register();
+}
+
+Register TileInstrInfo::isStoreToStackSlotPostFE(const MachineInstr& instruction, int& slot) const {
+  const bool whole = instruction.getOpcode() == Tile::SW || instruction.getOpcode() == Tile::SD;
+  return whole && names_spill_slot(instruction, slot) ? instruction.getOperand(2).getReg() : Register();
+}
+
+// The register allocator asks too, and would make other code if it got an answer.
+std::optional<DestSourcePair> TileInstrInfo::isCopyInstrImpl(const MachineInstr& instruction) const {
+  const bool is_move = instruction.getOpcode() == Tile::MOVEr || instruction.getOpcode() == Tile::MOVD;
+  if (!is_move ||
+      !instruction.getMF()->getProperties().hasProperty(MachineFunctionProperties::Property::NoVRegs))
+    return std::nullopt;
+  return DestSourcePair(instruction.getOperand(0), instruction.getOperand(1));
 }
 
 // The vendor's compiler computes a value again in a later block, where LLVM would keep it in a register.
@@ -210,12 +240,13 @@ MachineBasicBlock* expand_choice(MachineInstr& first) {
 
   instructions.insertBranch(head, tail, nullptr, condition_of(first), first.getDebugLoc());
   for (MachineInstr* choice : choices) {
-    BuildMI(*tail, tail->begin(), choice->getDebugLoc(), instructions.get(TargetOpcode::PHI),
-            choice->getOperand(0).getReg())
-        .addReg(choice->getOperand(1).getReg())
-        .addMBB(&head)
-        .addReg(choice->getOperand(2).getReg())
-        .addMBB(otherwise);
+    MachineInstr* joined = BuildMI(*tail, tail->begin(), choice->getDebugLoc(),
+                                   instructions.get(TargetOpcode::PHI), choice->getOperand(0).getReg())
+                               .addReg(choice->getOperand(1).getReg())
+                               .addMBB(&head)
+                               .addReg(choice->getOperand(2).getReg())
+                               .addMBB(otherwise);
+    function.substituteDebugValuesForInst(*choice, *joined, 1);
     choice->eraseFromParent();
   }
   return tail;

@@ -6,6 +6,7 @@
 #include <llvm/CodeGen/SelectionDAG.h>
 #include <llvm/CodeGen/TargetLowering.h>
 
+#include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
 namespace llvm {
@@ -55,6 +56,10 @@ class TileLowering : public TargetLowering {
                                      unsigned) const override;
   MachineBasicBlock* EmitInstrWithCustomInserter(MachineInstr& choice, MachineBasicBlock*) const override {
     return expand_choice(choice);
+  }
+  void finalizeLowering(MachineFunction& function) const override {
+    mend_stack_arguments(function);
+    TargetLowering::finalizeLowering(function);
   }
   void AdjustInstrPostInstrSelection(MachineInstr& branch, SDNode*) const override {
     read_pairs_directly(branch);

@@ -123,11 +123,10 @@ class Printer : public AsmPrinter {
 
   // A constant has no place in the source. It belongs to the statement that follows, not to the one before.
   bool runOnMachineFunction(MachineFunction& function) override {
-    const MachineInstr* prologue = last_of_prologue(function);
     for (MachineBasicBlock& block : function) {
       DebugLoc next;
       for (MachineInstr& instruction : reverse(block)) {
-        if (&instruction == prologue) break;
+        if (prepares_frame(instruction)) next = DebugLoc();
         if (instruction.isMetaInstruction() || instruction.getFlag(MachineInstr::FrameSetup)) continue;
         if (!instruction.getDebugLoc()) instruction.setDebugLoc(next);
         next = instruction.getDebugLoc();
@@ -183,20 +182,12 @@ class Printer : public AsmPrinter {
   }
 
  private:
-  // The line table ends the prologue at the first instruction with a place in the source, and a debugger
-  // trusts the frame from there. So up to this one, if there is one, instructions must stay without a place:
-  // they set the frame pointer or, in unoptimised code, store the arguments.
-  static const MachineInstr* last_of_prologue(const MachineFunction& function) {
-    const bool stores_arguments = function.getFunction().hasOptNone();
-    if (!stores_arguments && !function.getFrameInfo().hasVarSizedObjects()) return nullptr;
-    const MachineInstr* last = nullptr;
-    for (const MachineInstr& instruction : function.front()) {
-      if (instruction.isMetaInstruction()) continue;
-      if (instruction.getDebugLoc()) break;
-      if (instruction.getFlag(MachineInstr::FrameSetup) || (stores_arguments && instruction.mayStore()))
-        last = &instruction;
-    }
-    return last;
+  // A debugger trusts a function's frame from its first instruction that has a place in the source. So there
+  // must be none until the frame pointer is set or, in unoptimised code, the arguments are stored.
+  static bool prepares_frame(const MachineInstr& instruction) {
+    const MachineFunction& function = *instruction.getMF();
+    if (instruction.getFlag(MachineInstr::FrameSetup)) return function.getFrameInfo().hasVarSizedObjects();
+    return function.getFunction().hasOptNone() && instruction.mayStore() && !instruction.getDebugLoc();
   }
 
   // Whether this is the branch at the end of a loop that has abi.hpp's `repeated_loop_property`.

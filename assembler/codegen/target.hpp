@@ -107,6 +107,11 @@ class TileInstrInfo : public TileGenInstrInfo {
   Register isLoadFromStackSlot(const MachineInstr& instruction, int& slot) const override;
   Register isStoreToStackSlot(const MachineInstr& instruction, int& slot) const override;
 
+  // These three let LLVM follow a variable's value through spills and moves, once registers are allocated.
+  Register isLoadFromStackSlotPostFE(const MachineInstr& instruction, int& slot) const override;
+  Register isStoreToStackSlotPostFE(const MachineInstr& instruction, int& slot) const override;
+  std::optional<DestSourcePair> isCopyInstrImpl(const MachineInstr& instruction) const override;
+
   bool isSchedulingBoundary(const MachineInstr& instruction, const MachineBasicBlock* block,
                             const MachineFunction& function) const override;
   bool isAsCheapAsAMove(const MachineInstr& instruction) const override;

@@ -12,11 +12,11 @@ namespace {
 
 constexpr const char* operands_c = R"(
 #include <mram.h>
-typedef unsigned short half_t;
+typedef short small_t;
 struct item { int id; unsigned small : 3; int rest : 9; } items[3] = {{1, 7, -1}, {2}, {3}};
 __mram int far[2] = {5, 6};
 int main(void) {
-  unsigned char byte = 200; short s = -300; int i = -7; unsigned u = 4000000000; long l = -5000000000;
+  unsigned char byte = 200; small_t s = -300; int i = -7; unsigned u = 4000000000; long l = -5000000000;
   float f = 0.1f; double d = 2.5;
   struct item* p = items + 1;
   stop();
@@ -70,7 +70,7 @@ TEST_CASE("pointers, casts, registers and views of memory") {
           CHECK(pause.print("p[1].id + (p - 1)->id + (*p).id") == "6");
           CHECK(pause.print("p - items") == "1");
           CHECK(pause.print("&items[2] > p && p != NULL") == "1");
-          CHECK(pause.print("*(half_t*)&i") == "65529");
+          CHECK(pause.print("*(small_t*)&u") == "10240");
           CHECK(pause.print("((struct item*)(unsigned)p)->id") == "2");
           CHECK(pause.print("*(__mram_ptr int*)((unsigned)far + 4)") == "6");
           CHECK(pause.print("*(far + 1)") == "6");
@@ -159,13 +159,14 @@ TEST_CASE("a bad expression is explained") {
 
 constexpr const char* operands_csl = R"(
 const point = struct { x: f16, y: f32 };
-export var small: u8 = 200;
+var small: u8 = 200;
+export var byte = &small;
 export var count: u16 = 65535;
 export var delta: i16 = -7;
 export var grid = [2, 2]i32{ 1, 2, 3, 4 };
 var origin = point{ .x = 0.1, .y = 1.5 };
 export var rows = &grid;
-export var where: *anyopaque = &origin;
+export var where = &origin;
 export fn main() void { stop(); })";
 
 TEST_CASE("CSL's expressions have CSL's syntax and types") {
@@ -198,7 +199,7 @@ _start: setzi $m3, words
 stop: exitz $mzero
 .data
 .align 4
-words: .word 1, -2, 0x3f800000
+words: .long 1, -2, 0x3f800000
 bytes: .byte 7, 8, 9)",
                                 {.chip = chips_of(Target::ipu).front()});
   CHECK(at_each_stop(image, [](Pause& pause) {

@@ -1,7 +1,6 @@
 #include "tilevm/tests/values/harness.hpp"
 
 #include "tilevm/emulator/observer.hpp"
-#include "tilevm/isa/debug_info.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/runtime/inspect/values/expression.hpp"
 #include "tilevm/runtime/inspect/values/format.hpp"
@@ -33,7 +32,8 @@ Pause::Pause(Machine& owner, const values::Variables& known, std::uint32_t core_
 
 const std::vector<values::Frame>& Pause::frames() {
   if (!frames_.empty()) return frames_;
-  const DebugInfo debug(machine.program(core));
+  std::optional<DebugInfo> own;
+  const DebugInfo& debug = debug_info != nullptr ? *debug_info : own.emplace(machine.program(core));
   for (const CallFrame& call : machine.call_frames(core, thread_, SIZE_MAX))
     for (std::size_t depth = debug.inlined_calls(call.pc).size() + 1; depth-- > 0;)
       frames_.push_back({variables, *this, call, depth});

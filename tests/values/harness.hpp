@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "tilevm/isa/debug_info.hpp"
 #include "tilevm/runtime/inspect/values/variables.hpp"
 #include "tilevm/tests/support/support.hpp"
 
@@ -33,6 +34,8 @@ class Pause : public values::ThreadView {
   Machine& machine;
   const values::Variables& variables;
   const std::uint32_t core;
+  // That of the core's program, if the test has it open already.
+  const DebugInfo* debug_info = nullptr;
 
  private:
   std::uint32_t thread_;

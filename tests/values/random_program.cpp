@@ -88,14 +88,13 @@ class Generator {
 
   void set(const Cell& cell, std::uint64_t value) {
     cells_[cell.name] = cell.type.wrap(value);
-    if (const auto found = program_.histories.find(cell.name); found != program_.histories.end())
-      found->second.values.insert(cell.type.wrap(value));
+    program_.histories[cell.name].values.insert(cell.type.wrap(value));
   }
 
   // Call after the line that declares it.
-  void declare(const Cell& cell, bool has_history = true) {
+  void declare(const Cell& cell, bool is_plain = true) {
     scope_.push_back(cell);
-    if (has_history) program_.histories[cell.name].line = lines_;
+    program_.histories[cell.name] = {lines_, is_plain};
   }
 
   static Term as(Integer type, const Term& term) {
@@ -157,11 +156,11 @@ class Generator {
             }};
   }
 
-  Action define(Integer type, const Term& value, bool is_mutable, bool has_history = true) {
+  Action define(Integer type, const Term& value, bool is_mutable, bool is_plain = true) {
     const Cell cell{new_name(), type, is_mutable};
     line(fmt::format("{} {} = {};", type.in_c(), cell.name, value.c),
          fmt::format("{} {}: {} = {};", is_mutable ? "var" : "const", cell.name, type.in_csl(), value.csl));
-    declare(cell, has_history);
+    declare(cell, is_plain);
     return [=, this] { set(cell, value.value()); };
   }
 

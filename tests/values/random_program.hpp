@@ -17,9 +17,11 @@ struct RandomProgram {
   // "v5[2]". No two variables have the same name.
   std::vector<std::map<std::string, std::uint64_t>> stops;
 
-  // A variable that is a plain number, and whose address is not taken.
+  // Every value that a number ever has.
   struct History {
     std::uint32_t line = 0;
+    // It is no part of an aggregate, and its address is not taken.
+    bool is_plain = false;
     std::set<std::uint64_t> values;
   };
   std::map<std::string, History> histories;
