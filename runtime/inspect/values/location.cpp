@@ -66,8 +66,8 @@ class PieceEvaluator {
  private:
   struct Entry {
     std::uint64_t number = 0;
-    // All 64 bits are right. A register's value is not exact until it is masked: on a wafer even its upper
-    // half may be left over from something else.
+    // All 64 bits are right. A register's value is not exact until it is masked, since the bits above a
+    // narrow value may be left over from something else.
     bool is_exact = true;
     Space space = 0;
   };
@@ -156,9 +156,8 @@ class PieceEvaluator {
       left.number <<= right;
       return true;
     }
-    // The others bring upper bits down. A DPU's values fill their registers.
-    if (!left.is_exact && is_csl()) return false;
-    if (!left.is_exact) left.number = wrapped(left.number, 32, code != DW_OP_shr);
+    // The others bring upper bits down. Our code generator masks a value first, where it knows the width.
+    if (!left.is_exact) return false;
     const auto value = static_cast<std::int64_t>(left.number);
     if (code == DW_OP_shr)
       left.number >>= right;
