@@ -312,6 +312,12 @@ class DebugExpressions : public FunctionPass {
   static inline char id;
 };
 
+bool supersedes(const MachineInstr& later, const MachineInstr& earlier) {
+  return later.getDebugVariable() == earlier.getDebugVariable() &&
+         later.getDebugLoc().getInlinedAt() == earlier.getDebugLoc().getInlinedAt() &&
+         later.getDebugExpression()->fragmentsOverlap(earlier.getDebugExpression());
+}
+
 bool describes_register(const MachineInstr& instruction, Register reg) {
   const TargetRegisterInfo& registers = *instruction.getMF()->getSubtarget().getRegisterInfo();
   return instruction.isDebugValue() &&
@@ -370,10 +376,7 @@ void delay_debug_values(MachineInstr& moved, Register result, MachineInstr& dest
   SmallVector<MachineInstr*> delayed;
   for (MachineInstr& passed : make_range(std::next(moved.getIterator()), destination.getIterator())) {
     if (!passed.isDebugValue()) continue;
-    erase_if(delayed, [&](const MachineInstr* earlier) {
-      return earlier->getDebugVariable() == passed.getDebugVariable() &&
-             earlier->getDebugExpression()->fragmentsOverlap(passed.getDebugExpression());
-    });
+    erase_if(delayed, [&](const MachineInstr* earlier) { return supersedes(passed, *earlier); });
     if (!describes_register(passed, result)) continue;
     // After a jump there is no need to say it again: each block begins by stating its own locations.
     if (passed.isNonListDebugValue() && !destination.isTerminator())
@@ -381,6 +384,25 @@ void delay_debug_values(MachineInstr& moved, Register result, MachineInstr& dest
     passed.setDebugValueUndef();
   }
   for (MachineInstr* copy : reverse(delayed)) destination.getParent()->insertAfter(destination, copy);
+}
+
+void forget_debug_values_in_sequences(MachineBasicBlock& block) {
+  SmallVector<MachineInstr*> current;
+  for (MachineInstr& instruction : block) {
+    if (instruction.isDebugValue()) {
+      erase_if(current, [&](const MachineInstr* earlier) { return supersedes(instruction, *earlier); });
+      current.push_back(&instruction);
+    }
+    for (const MachineOperand& written : instruction.all_defs()) {
+      const bool is_early = written.isEarlyClobber() || instruction.isInlineAsm();
+      erase_if(current, [&](const MachineInstr* value) {
+        if (!describes_register(*value, written.getReg())) return false;
+        if (is_early)
+          block.insert(instruction, block.getParent()->CloneMachineInstr(value))->setDebugValueUndef();
+        return true;
+      });
+    }
+  }
 }
 
 void forget_debug_values_after(MachineBasicBlock& block, Register unwritten) {

@@ -28,6 +28,9 @@ void mend_stack_arguments(MachineFunction& function);
 // not there until it has run.
 void delay_debug_values(MachineInstr& moved, Register result, MachineInstr& destination);
 
+// Call last. What LLVM takes for one instruction may be several, which write a register before their end.
+void forget_debug_values_in_sequences(MachineBasicBlock& block);
+
 // Call when a block no longer writes a register that no instruction after it reads.
 void forget_debug_values_after(MachineBasicBlock& block, Register unwritten);
 

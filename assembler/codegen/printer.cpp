@@ -17,6 +17,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
 #define GET_REGINFO_MC_DESC
@@ -124,6 +125,7 @@ class Printer : public AsmPrinter {
   // A constant has no place in the source. It belongs to the statement that follows, not to the one before.
   bool runOnMachineFunction(MachineFunction& function) override {
     for (MachineBasicBlock& block : function) {
+      forget_debug_values_in_sequences(block);
       DebugLoc next;
       for (MachineInstr& instruction : reverse(block)) {
         if (prepares_frame(instruction)) next = DebugLoc();

@@ -17,7 +17,8 @@ constexpr const char* typed_c = R"(
 #include <stdbool.h>
 enum mood { calm = -1, cross = 7 };
 typedef struct node { struct node* next; short weights[2]; } node_t;
-struct flags { unsigned ready : 1; int level : 5; unsigned long long wide : 40; union { float real; int bits; }; };
+struct flags { unsigned ready : 1; int level : 5; unsigned long long wide : 40;
+               union { float real; int bits; }; };
 node_t nodes[2] = {{&nodes[1], {1, -2}}, {0, {3, 4}}};
 __mram int far[4] = {10, 20, 30, 40};
 int unused = 9;
@@ -260,7 +261,8 @@ export fn main() void {{
 layout {{
   @set_rectangle({0}, {1});
   for (@range(i16, {0})) |x| {{
-    for (@range(i16, {1})) |y| @set_tile_code(x, y, "program.csl", .{{ .id = x, .name = if (x % 2 == 0) "even" else "odd" }});
+    for (@range(i16, {1})) |y|
+      @set_tile_code(x, y, "program.csl", .{{ .id = x, .name = if (x % 2 == 0) "even" else "odd" }});
   }}
 }})",
                      width, width > 100 ? 40 : 1);
