@@ -35,6 +35,12 @@ struct FreeArea {
   std::uint32_t end = 0;
 };
 
+// A register that describes an operand, such as a PE's DSR, with the names and values of its fields.
+struct DescriptorRegister {
+  std::string name;
+  std::vector<std::pair<std::string, std::string>> fields;
+};
+
 // Some tiles, DPUs or PEs with an image loaded. Memory survives from one launch to the next. A request that
 // cannot be met throws Error; a guest's fault is returned.
 class Machine {
@@ -72,6 +78,13 @@ class Machine {
   virtual std::vector<RegisterValue> registers(std::uint32_t /*core*/, std::uint32_t /*thread*/) const {
     return {};
   }
+  // Sets the entry of `registers` that has this name. Throws Error for one that cannot be set.
+  virtual void set_register(std::uint32_t core, std::uint32_t thread, const RegisterValue& value) = 0;
+  // Where a thread stands before it executes the instruction at an address. That differs only within a
+  // bundle.
+  virtual std::uint32_t issue_address(std::uint32_t address) const { return address; }
+  // The core's descriptor registers that hold something.
+  virtual std::vector<DescriptorRegister> descriptor_registers(std::uint32_t /*core*/) const { return {}; }
   // Where the thread stands, then the calls that led there: at most `most` frames, but at least one. Empty
   // for a thread that has not started.
   virtual std::vector<CallFrame> call_frames(std::uint32_t /*core*/, std::uint32_t /*thread*/,

@@ -11,6 +11,8 @@
 
 namespace tilevm {
 
+class DebugHooks;
+
 // A thread that is ready gets its turn within this on every machine, so a longer gap is a wait for something
 // else.
 inline constexpr Cycle longest_round = 24;
@@ -69,8 +71,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void instruction(const Step& step) = 0;
-  // The instruction is next, and has no effects yet. One that has to wait may be announced again. From both
-  // calls the Machine may be read.
+  // The instruction is next, and has no effects yet. From both calls the Machine may be read.
   virtual void before(const Step& /*step*/) {}
 
   // The first span of cycles from `from` on that is selected, which begins at `never` if there is none. All
@@ -79,6 +80,9 @@ class Observer {
   // After a span: whether the observer still needs the core's steps from this cycle on, to finish what it
   // began.
   virtual bool wants_more(std::uint32_t /*core*/, Cycle /*cycle*/) const { return false; }
+
+  // Null unless the observer is a debugger, which asks for its steps through these hooks.
+  virtual DebugHooks* debug_hooks() { return nullptr; }
 
   Interest interest;
 };

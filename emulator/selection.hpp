@@ -12,7 +12,8 @@ namespace tilevm {
 // Whether a launch has to go cycle by cycle throughout.
 inline bool needs_stepper(const EngineOptions& options) {
   return options.engine == Engine::step ||
-         (options.observer != nullptr && !options.observer->interest.is_selective);
+         (options.observer != nullptr && !options.observer->interest.is_selective &&
+          options.observer->debug_hooks() == nullptr);
 }
 
 // Like for_each_core, and gives each core the options to run with. A core that the observer has not selected

@@ -8,16 +8,18 @@
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/dpu/run_ahead.hpp"
 #include "tilevm/emulator/dpu/step_recorder.hpp"
+#include "tilevm/emulator/ordering/debug_window.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/emulator/selection.hpp"
 
 namespace tilevm::dpu {
 namespace {
 
-// These three are in revolutions. The quantum is how far a tasklet runs before the others catch up, and so
+// These four are in revolutions. The quantum is how far a tasklet runs before the others catch up, and so
 // bounds the work that is lost when a conflict comes to light.
 constexpr std::uint32_t quantum = 4096;
 constexpr std::uint32_t shortest_interval = 256;
+constexpr std::uint32_t longest_watched_interval = 2048;
 // More room than the longest interval can use, and little enough for its turns to fit in a stamp.
 constexpr std::uint32_t most_room = 2 * ordering::Speculation::longest_interval * shortest_interval;
 // The JIT leaves out writes of flags that are about to be overwritten. Stepping for this long makes every
@@ -47,14 +49,43 @@ class FastEngine {
     for (Cycle reported = 0; !run_.has_ended();) {
       if (run_.seating.cycle - reported >= cycles_between_reports)
         run_.report_progress(reported = run_.seating.cycle);
-      if (const std::uint32_t room = room_before_deadline(); room != 0)
+      if (const std::uint32_t room = room_before(std::min(deadline_, window_.opens_at())); room != 0)
         try_interval(room);
       else
         step_for(flag_revolutions);
     }
   }
 
+  void run_debugged(DebugHooks& debugger) {
+    const Program& program = run_.executable.program();
+    ordering::DebugWindow window(debugger, program, run_.core);
+    StepRecorder recorder(run_);
+    // The debugger must see every event, and a deferred release lets some go by.
+    run_.checks_events = true;
+    run_.may_defer_releases = false;
+    while (!run_.has_ended()) {
+      window.advance_to(run_.seating.cycle);
+      const std::uint32_t room = room_before(std::min(run_.first_forbidden_cycle, window.opens_at()));
+      if (room == 0) {
+        step(run_, flag_revolutions, &recorder);
+        continue;
+      }
+      const jit::Program& plain = run_.executable.jit();
+      const jit::Breakpoints* breakpoints = window.breakpoints();
+      use(breakpoints != nullptr ? breakpoints->inserted_in(plain, program.code_base) : plain);
+      run_.debug_window = &window;
+      try_interval(window.watches_memory() ? std::min(room, longest_watched_interval) : room);
+      run_.debug_window = nullptr;
+    }
+  }
+
  private:
+  void use(const jit::Program& program) {
+    const jit::Environment environment = runner_.environment;
+    runner_ = jit::Runner(program, run_.options);
+    runner_.environment = environment;
+  }
+
   void step_for(std::uint32_t revolutions) {
     const Cycle now = run_.seating.cycle;
     const bool is_observed = window_.observer_of({now, now + Cycle{revolutions} * max_tasklets}) != nullptr;
@@ -62,11 +93,9 @@ class FastEngine {
     step(run_, revolutions, is_observed ? recorder_.get() : nullptr);
   }
 
-  // For how many revolutions tasklets can run ahead, if the interval is to end before the deadline and
-  // before the cycles that an observer has selected.
-  std::uint32_t room_before_deadline() const {
-    const Cycle cycles =
-        std::max(std::min(deadline_, window_.opens_at()), run_.seating.cycle) - run_.seating.cycle;
+  // For how many revolutions tasklets can run ahead, if the interval is to end before this cycle.
+  std::uint32_t room_before(Cycle end) const {
+    const Cycle cycles = std::max(end, run_.seating.cycle) - run_.seating.cycle;
     return std::clamp<Cycle>(cycles / max_tasklets, flag_revolutions, most_room) - flag_revolutions;
   }
 
@@ -74,12 +103,13 @@ class FastEngine {
     const ProcessorState processor = static_cast<const ProcessorState&>(run_.dpu);
     const RunState before = static_cast<const RunState&>(run_);
     if (run_.profiler != nullptr) run_.profiler->begin_interval();
-    if (run_interval(room)) {
+    if (run_interval(room) && debugger_admits_interval()) {
       if (run_.profiler != nullptr) run_.profiler->commit();
       const Cycle cycles = std::max(run_.seating.cycle, run_.end) - before.seating.cycle;
       return speculation_.checkpoint(start_of(cycles / revolver_cycles));
     }
     if (run_.fault) deadline_ = run_.fault->cycle;
+    if (run_.fault && run_.debug_window != nullptr) run_.debug_window->step_through(deadline_);
     speculation_.roll_back();
     static_cast<ProcessorState&>(run_.dpu) = processor;
     static_cast<RunState&>(run_) = before;
@@ -98,7 +128,12 @@ class FastEngine {
     if (!ahead.finish()) return false;
     // Stepped accesses are in order, but must still be undone by a roll-back.
     step(run_, flag_revolutions, nullptr, {&speculation_, after_every_stamp});
-    return !run_.fault;
+    return !run_.fault && !run_.stops_for_debugger;
+  }
+
+  bool debugger_admits_interval() const {
+    return run_.debug_window == nullptr ||
+           run_.debug_window->admit_interval(speculation_, 0, std::max(run_.seating.cycle, run_.end));
   }
 
   Run& run_;
@@ -113,6 +148,7 @@ class FastEngine {
 }  // namespace
 
 void run_fast(Run& run) {
+  if (DebugHooks* debugger = debug_hooks_of(run.options)) return FastEngine(run).run_debugged(*debugger);
   const auto profiler = run.options.profile != nullptr ? std::make_unique<Profiler>(run) : nullptr;
   run.profiler = profiler.get();
   FastEngine(run).run();

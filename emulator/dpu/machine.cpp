@@ -86,6 +86,10 @@ class DpuMachine : public tilevm::Machine {
     return registers_of(dpus_[core]->state().tasklets[thread]);
   }
 
+  void set_register(std::uint32_t core, std::uint32_t thread, const RegisterValue& value) override {
+    dpu::set_register(dpus_[core]->state().tasklets.at(thread), value);
+  }
+
   std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
                                      std::size_t most) const override {
     const DpuState& dpu = dpus_[core]->state();

@@ -12,8 +12,9 @@
 #include "tilevm/support/bits.hpp"
 
 namespace tilevm::ordering {
+class DebugWindow;
 class Speculation;
-}
+}  // namespace tilevm::ordering
 
 namespace tilevm::dpu {
 
@@ -160,6 +161,8 @@ struct RunState {
   std::array<TaskletStatus, max_tasklets> statuses;
   StackOverflows overflows;
   std::optional<FaultRecord> fault;
+  // The interval has met something that the debugger must be shown, and is about to be rolled back.
+  bool stops_for_debugger = false;
 };
 
 struct Run : RunState {
@@ -199,6 +202,8 @@ struct Run : RunState {
   Cycle first_forbidden_cycle;
   Word atomic_bit_mask;
   bool guards_stacks;
+  // Whether some events need the checks that only `issue` makes, of the stacks or for a debugger.
+  bool checks_events = guards_stacks;
   Word entry = 0;
   // Whether the entry is a function rather than start-up code.
   bool is_direct_call = false;
@@ -208,6 +213,8 @@ struct Run : RunState {
   std::array<Mask, max_tasklets> given_registers{};
   // Set while the fast engine profiles the launch.
   Profiler* profiler = nullptr;
+  // Set while the fast engine runs an interval for a debugger.
+  ordering::DebugWindow* debug_window = nullptr;
 };
 
 // Turns the ring one cycle at a time, for that many revolutions or until the launch has ended.

@@ -154,7 +154,8 @@ inline Turn RunAhead::interpret_briefly(Tasklet& tasklet, Turn first) {
   const std::uint32_t tasklet = run_.seating.occupant[seat_of(turn)];
   const Word pc = run_.dpu.tasklets[tasklet].pc;
   const Operation& op = run_.executable.operation_at(pc);
-  if (run_.guards_stacks && run_.executable.stack_guards().at(pc).kind != StackGuard::Kind::none) [[unlikely]]
+  if (run_.checks_events && (run_.executable.stack_guards().at(pc).kind != StackGuard::Kind::none ||
+                             run_.debug_window != nullptr)) [[unlikely]]
     return issue_any(turn, cycle);
   const auto issue_as = [&]<class Meaning>(Meaning, const Operation& operands) {
     UnguardedIssue machine(run_, tasklet, cycle, nullptr, {&speculation_, turn});

@@ -50,6 +50,19 @@ std::vector<RegisterValue> registers_of(const Tasklet& tasklet) {
   return values;
 }
 
+void set_register(Tasklet& tasklet, const RegisterValue& value) {
+  std::uint8_t number = 0;
+  while (number < reg::general_count && reg::name(number) != value.name) ++number;
+  if (number < reg::general_count)
+    tasklet.registers[number] = value.value;
+  else if (value.name == "zf")
+    tasklet.registers[reg::last_result] = value.value == 0 ? 1 : 0;
+  else if (value.name == "cf")
+    tasklet.registers[reg::carry] = value.value != 0 ? 1 : 0;
+  else
+    fail({}, "'{}' cannot be set: only r0 to r23, zf and cf can", value.name);
+}
+
 std::vector<CallFrame> frames_of(const DpuState& dpu, const Tasklet& tasklet, Word address,
                                  std::size_t most) {
   const Executable& executable = *dpu.executable;

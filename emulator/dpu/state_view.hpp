@@ -9,6 +9,8 @@ namespace tilevm::dpu {
 
 // r0 to r23, then the program counter and the flags.
 std::vector<RegisterValue> registers_of(const Tasklet& tasklet);
+// Throws Error for the program counter.
+void set_register(Tasklet& tasklet, const RegisterValue& value);
 
 // `address`, and then the calls that led the tasklet there, innermost first.
 std::vector<CallFrame> frames_of(const DpuState& dpu, const Tasklet& tasklet, Word address, std::size_t most);

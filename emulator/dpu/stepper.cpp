@@ -2,6 +2,7 @@
 
 #include "tilevm/emulator/dpu/issue.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
+#include "tilevm/emulator/ordering/debug_window.hpp"
 
 namespace tilevm::dpu {
 namespace {
@@ -17,6 +18,19 @@ Next issue_with(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* reco
   const Next next = machine.finish();
   if (is_observed && next != Next::faults) recorder->end();
   return next;
+}
+
+// Ends the interval at a breakpoint, or after a change to watched memory. The interval is then rolled back.
+[[gnu::noinline]] Next issue_for_debugger(Run& run, std::uint32_t tasklet, Cycle cycle, OrderCheck order) {
+  ordering::DebugWindow& window = *run.debug_window;
+  if (window.has_breakpoint(run.dpu.tasklets[tasklet].pc - run.executable.program().code_base)) {
+    window.step_through(cycle);
+  } else {
+    const Next next = issue_with<false>(run, tasklet, cycle, nullptr, order);
+    if (!has_completed(next) || window.admit_event(cycle)) return next;
+  }
+  run.stops_for_debugger = true;
+  return Next::faults;
 }
 
 Next take_turn(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* recorder, OrderCheck order) {
@@ -46,6 +60,8 @@ Next Run::issue(std::uint32_t tasklet, Cycle cycle, StepRecorder* recorder, Orde
     fault = {.kind = FaultRecord::Kind::limit, .tasklet = tasklet, .cycle = options.max_cycles};
     return Next::faults;
   }
+  if (debug_window != nullptr) [[unlikely]]
+    return issue_for_debugger(*this, tasklet, cycle, order);
   return recorder == nullptr ? issue_with<false>(*this, tasklet, cycle, recorder, order)
                              : issue_with<true>(*this, tasklet, cycle, recorder, order);
 }

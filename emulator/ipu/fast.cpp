@@ -13,6 +13,7 @@
 #include "tilevm/emulator/ipu/profiler.hpp"
 #include "tilevm/emulator/ipu/step_policy.hpp"
 #include "tilevm/emulator/ipu/turn_order.hpp"
+#include "tilevm/emulator/ordering/debug_window.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/emulator/selection.hpp"
 
@@ -22,6 +23,9 @@ namespace {
 // How far a worker runs before the others catch up. Accesses that are further apart never conflict.
 constexpr Cycle quantum = Cycle{2048} * worker_count;
 constexpr std::uint32_t shortest_interval = 256 * worker_count;
+// Under a debugger: the cycles that are stepped at a time, and the longest interval while memory is watched.
+constexpr Cycle debugged_stretch = Cycle{32} * worker_count;
+constexpr Cycle longest_watched_interval = Cycle{2048} * worker_count;
 
 class FastEngine {
  public:
@@ -42,10 +46,28 @@ class FastEngine {
       if (policy_.should_step() || epoch_ == step_from_ || epoch_ >= window_.opens_at())
         step_stretch();
       else
-        try_interval();
+        try_interval(window_.opens_at());
       progress_.reached(epoch_);
     }
     StepPolicy::launch_took(latest_ready_cycle());
+  }
+
+  void run_debugged(DebugHooks& debugger) {
+    ordering::DebugWindow window(debugger, tile_.code.program(), tile_.id);
+    debug_window_ = &window;
+    while (!has_faulted_ && turns_.first().cycle < limit_) {
+      window.advance_to(epoch_);
+      if (epoch_ >= window.opens_at() || epoch_ == step_from_) {
+        step_debugged(debugged_stretch);
+      } else if (policy_.should_step()) {
+        step_debugged(policy_.take_stretch());
+      } else {
+        runner_.use_breakpoints(window.breakpoints());
+        const Cycle end = window.watches_memory() ? epoch_ + longest_watched_interval : never;
+        try_interval(std::min(end, window.opens_at()));
+      }
+    }
+    debug_window_ = nullptr;
   }
 
  private:
@@ -59,11 +81,30 @@ class FastEngine {
     move_checkpoint_to_cut();
   }
 
-  void try_interval() {
+  // The debugger is shown the rest of the stretch once it wants one step, since its wishes may change there.
+  void step_debugged(Cycle cycles) {
+    const ordering::DebugWindow& window = *debug_window_;
+    cut_ = std::min(epoch_ + cycles, limit_);
+    if (step_from_ < cut_) step_from_ = never;
+    bool is_shown = window.watches_memory();
+    for (TurnOrder::Turn turn = turns_.first(); !has_faulted_ && turn.cycle < cut_; turn = turns_.first()) {
+      is_shown = is_shown || turn.cycle >= window.opens_at() || is_at_breakpoint(turn);
+      issue_turn(turn, nullptr, is_shown ? &window.debugger() : nullptr);
+    }
+    move_checkpoint_to_cut();
+  }
+
+  bool is_at_breakpoint(TurnOrder::Turn turn) const {
+    return debug_window_->has_breakpoint(tile_.code.index_of(tile_.contexts[turn.context].pc));
+  }
+
+  // No worker runs ahead into the cycle `end`.
+  void try_interval(Cycle end) {
     const TileState checkpoint = static_cast<const TileState&>(tile_);
-    cut_ = std::min({epoch_ + speculation_.interval(), step_from_, window_.opens_at(), limit_});
+    cut_ = std::min({epoch_ + speculation_.interval(), step_from_, end, limit_});
     runner_.use_shadow(speculation_.stamps(), epoch_);
-    if (run_to_cut()) {
+    if (run_to_cut() &&
+        (debug_window_ == nullptr || debug_window_->admit_interval(speculation_, tile_.chip.region0, cut_))) {
       policy_.committed();
       return move_checkpoint_to_cut();
     }
@@ -89,7 +130,7 @@ class FastEngine {
     for (TurnOrder::Turn turn = turns_.first(); turn.cycle < cut_; turn = turns_.first()) {
       if (!is_at_event_[turn.context])
         run_workers_ahead(turn.cycle);
-      else if (!issue_event(turn))
+      else if (!(debug_window_ == nullptr ? issue_event(turn) : issue_debugged_event(turn)))
         return false;
       if (has_faulted_) return true;
     }
@@ -142,6 +183,12 @@ class FastEngine {
     return true;
   }
 
+  [[gnu::noinline]] bool issue_debugged_event(TurnOrder::Turn turn) {
+    if (!is_at_breakpoint(turn)) return issue_event(turn) && debug_window_->admit_event(turn.cycle);
+    debug_window_->step_through(turn.cycle);
+    return false;
+  }
+
   void issue_turn(TurnOrder::Turn turn, AccessCheck* check, Observer* observer = nullptr) {
     Context& context = tile_.contexts[turn.context];
     const Word pc = context.pc;
@@ -168,6 +215,7 @@ class FastEngine {
   StepPolicy policy_;
   ProgressReporter progress_;
   ObserverWindow window_;
+  ordering::DebugWindow* debug_window_ = nullptr;
   TileProfiler* profiler_;
   Cycle limit_;
   // The cycle of the checkpoint, from which stamps count.
@@ -186,7 +234,9 @@ class FastEngine {
 
 void run_fast(Tile& tile, const std::shared_ptr<const WorkerCode>& code, const EngineOptions& options,
               TileProfiler* profiler) {
-  FastEngine(tile, code, options, profiler).run();
+  FastEngine engine(tile, code, options, profiler);
+  DebugHooks* debugger = debug_hooks_of(options);
+  debugger != nullptr ? engine.run_debugged(*debugger) : engine.run();
 }
 
 }  // namespace tilevm::ipu

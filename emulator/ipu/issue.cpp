@@ -235,11 +235,11 @@ unsigned issue(Tile& tile, Context& context, Cycle cycle, Observer* observer, Ac
   }
 
   const Position position{context.pc, context.pc + group.bytes()};
+  if (observer != nullptr && observer->interest.pauses)
+    observer->before({cycle, tile.id, context.id(), position.pc, group.operations});
   const std::optional<RegisterFile> before =
       group.size == 2 ? std::optional(context.registers) : std::nullopt;
   SteppedContext machine(tile, context, position, before ? *before : context.registers, observer, check);
-  if (observer != nullptr && observer->interest.pauses)
-    observer->before({cycle, tile.id, context.id(), position.pc, group.operations});
   for (Word index = 0; index < group.size; ++index) {
     const Operation& op = group.operations[index];
     if (observer != nullptr)

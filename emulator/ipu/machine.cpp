@@ -104,6 +104,14 @@ class Tiles final : public Machine {
                                    : std::vector<RegisterValue>();
   }
 
+  Word issue_address(Word address) const override {
+    return code_.at(address - instruction_bytes).size == 2 ? address - instruction_bytes : address;
+  }
+
+  void set_register(std::uint32_t core, std::uint32_t thread, const RegisterValue& value) override {
+    ipu::set_register(tiles_.at(core).contexts.at(thread), value);
+  }
+
   std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
                                      std::size_t most) const override {
     const Tile& tile = tiles_.at(core);

@@ -43,6 +43,22 @@ std::vector<RegisterValue> registers_of(const Context& context) {
   return registers;
 }
 
+void set_register(Context& context, const RegisterValue& value) {
+  FloatUnit& unit = context.float_unit;
+  for (Word number = 0; number < reg::count; ++number)
+    if (reg::is_writable(number) && reg::name(number) == value.name)
+      return context.registers.write(number, value.value);
+  for (Word number = 0; number < accumulator_count; ++number) {
+    if (accumulator_name(number) != value.name) continue;
+    (number % 2 == 0 ? unit.even : unit.odd)[number / 2] = std::bit_cast<float>(value.value);
+    return;
+  }
+  const std::optional<Word> control = kinds().float_control.value_of(value.name);
+  if (!control || static_cast<FloatControl>(*control) == FloatControl::status)
+    fail({}, "'{}' cannot be set", value.name);
+  unit.put(static_cast<FloatControl>(*control), value.value);
+}
+
 std::vector<CallFrame> frames_of(const Tile& tile, const FrameInfo& frames, const Context& context,
                                  std::size_t most) {
   if (context.pc == 0) return {};

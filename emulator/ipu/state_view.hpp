@@ -15,6 +15,8 @@ Word accumulator_bits(const FloatUnit& unit, Word number);
 
 // The 32 registers in their order, then the control registers and accumulators.
 std::vector<RegisterValue> registers_of(const Context& context);
+// Throws Error for a register that no instruction could write.
+void set_register(Context& context, const RegisterValue& value);
 
 // Where the context stands, then the calls that led there. Empty for one that has never started.
 std::vector<CallFrame> frames_of(const Tile& tile, const FrameInfo& frames, const Context& context,

@@ -60,6 +60,10 @@ void WorkerRunner::use_shadow(jit::Stamp* shadow, Cycle epoch) {
   epoch_ = epoch;
 }
 
+void WorkerRunner::use_breakpoints(const jit::Breakpoints* breakpoints) {
+  if (std::exchange(breakpoints_, breakpoints) != breakpoints) runners_ = {};
+}
+
 void WorkerRunner::run_with(decltype(&jit::Runner::run) run, Context& worker, Cycle limit) {
   const Code& code = code_.code();
   if (code.at(worker.pc).size == 0) return;
@@ -70,7 +74,11 @@ void WorkerRunner::run_with(decltype(&jit::Runner::run) run, Context& worker, Cy
   }
   const bool is_stochastic = worker.float_unit.rounds_stochastically();
   std::optional<jit::Runner>& runner = runners_[is_stochastic ? 1 : 0];
-  if (!runner) runner.emplace(code_.jit(is_stochastic), options_, environment_.log != nullptr);
+  if (!runner) {
+    const jit::Program& plain = code_.jit(is_stochastic);
+    runner.emplace(breakpoints_ != nullptr ? breakpoints_->inserted_in(plain) : plain, options_,
+                   environment_.log != nullptr);
+  }
   running_.worker = &worker;
   runner->environment = environment_;
 

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "tilevm/emulator/ipu/tile.hpp"
-#include "tilevm/emulator/jit/program.hpp"
+#include "tilevm/emulator/jit/breakpoints.hpp"
 
 namespace tilevm::ipu {
 
@@ -71,6 +71,8 @@ class WorkerRunner {
 
   // The stamp of an address is shadow[(address - chip.region0) / 4]. Stamps are cycles less `epoch`.
   void use_shadow(jit::Stamp* shadow, Cycle epoch);
+  // Workers stop before these too. They may be null.
+  void use_breakpoints(const jit::Breakpoints* breakpoints);
 
   // Both run a worker from its `ready_at`, and keep that, its `pc` and its statistics up to date. They stop
   // before a group that would fault or end the worker, a system instruction, and an access that is outside
@@ -95,6 +97,7 @@ class WorkerRunner {
   // One runner rounds to nearest and the other stochastically. Each is made when it is first needed.
   std::array<std::optional<jit::Runner>, 2> runners_;
   Cycle epoch_ = 0;
+  const jit::Breakpoints* breakpoints_ = nullptr;
 };
 
 }  // namespace tilevm::ipu

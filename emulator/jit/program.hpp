@@ -43,6 +43,7 @@ class Program {
       : outline_(outline), describe_(std::move(describe)) {}
 
  private:
+  friend class Breakpoints;
   friend class Runner;
 
   // The program's two tiers, either with the log of jumps or without it.

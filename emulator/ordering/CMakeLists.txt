@@ -1,1 +1,1 @@
-target_sources(tilevm_emulator PRIVATE marks.cpp shadow.cpp speculation.cpp undo_log.cpp)
+target_sources(tilevm_emulator PRIVATE debug_window.cpp marks.cpp shadow.cpp speculation.cpp undo_log.cpp)

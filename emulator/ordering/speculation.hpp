@@ -76,6 +76,11 @@ class Speculation {
     state_->shadow.open_ahead(offset, most_pages, state_->marks);
   }
 
+  // Whether code that ran ahead has stored to any of these bytes, later than the last checkpoint's own time.
+  bool has_stamped_store(std::uint32_t offset, std::uint32_t size) const {
+    return state_->shadow.conflicts(Access::load, {offset, offset + size}, 0);
+  }
+
   // For the engine's writes outside the memory, which `roll_back` also undoes.
   UndoLog& undo_log() { return state_->undo_log; }
 

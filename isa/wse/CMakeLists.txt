@@ -1,1 +1,2 @@
-target_sources(tilevm_isa PRIVATE chip.cpp layout.cpp layout_text.cpp listing.cpp memory_use.cpp table.cpp traits.cpp)
+target_sources(tilevm_isa PRIVATE
+  chip.cpp descriptor_fields.cpp layout.cpp layout_text.cpp listing.cpp memory_use.cpp table.cpp traits.cpp)

@@ -14,23 +14,31 @@ void SelectedPes::JobSteps::instruction(const Step& step) {
   steps.emplace_back(step, std::vector(step.effects.begin(), step.effects.end()));
 }
 
-void SelectedPes::begin_run(Simulation& simulation, Observer& observer) {
+void SelectedPes::select(Simulation& simulation, Observer& observer, std::vector<std::uint32_t> cores) {
   const Fabric& fabric = simulation.fabric();
   observer_ = &observer;
   results_ = simulation.jobs().data();
   width_ = fabric.layout.width;
-  cores_.clear();
+  cores_ = std::move(cores);
   is_selected_.assign(fabric.core_count(), false);
-  for (std::uint32_t core = 0; core < fabric.core_count(); ++core) {
-    if (observer.next_wanted(core, 0).first == never) continue;
-    cores_.push_back(core);
-    is_selected_[core] = true;
-  }
+  for (const std::uint32_t core : cores_) is_selected_[core] = true;
   jobs_ = std::vector<JobSteps>(simulation.jobs().size());
+}
+
+void SelectedPes::begin_run(Simulation& simulation, Observer& observer) {
+  std::vector<std::uint32_t> cores;
+  for (std::uint32_t core = 0; core < simulation.fabric().core_count(); ++core)
+    if (observer.next_wanted(core, 0).first != never) cores.push_back(core);
+  select(simulation, observer, std::move(cores));
   for (JobSteps& job : jobs_) {
     job.interest = observer.interest;
     job.recorder = {&job, simulation.task_start_effects()};
   }
+}
+
+void SelectedPes::follow(Simulation& simulation, Observer& debugger, std::vector<std::uint32_t> cores) {
+  select(simulation, debugger, std::move(cores));
+  for (JobSteps& job : jobs_) job.recorder = {&debugger, simulation.task_start_effects()};
 }
 
 // A span opens early, since the start of a task or a launch is shown with its first instruction.
@@ -57,6 +65,8 @@ Observer* SelectedPes::observer_of_next_cycle(Simulation& simulation) {
 }
 
 void SelectedPes::run_fast(Simulation& simulation, Cycle until, Cycle horizon, const EngineOptions& options) {
+  if (observer_->debug_hooks() != nullptr)
+    return simulation.run_fast(until, horizon, options, cores_.empty() ? nullptr : this);
   while (simulation.now() < until) {
     const Cycle now = simulation.now();
     const CycleSpan span = next_span(simulation);

@@ -14,6 +14,8 @@ class SelectedPes {
  public:
   // Call before each run that has such an observer.
   void begin_run(Simulation& simulation, Observer& observer);
+  // For a debugger instead. It is shown every step of these PEs at once, and so unsorted.
+  void follow(Simulation& simulation, Observer& debugger, std::vector<std::uint32_t> cores);
 
   // Simulation::run_fast, which shows the steps up to the first fault. It may stop early after one.
   void run_fast(Simulation& simulation, Cycle until, Cycle horizon, const EngineOptions& options);
@@ -38,6 +40,7 @@ class SelectedPes {
     std::vector<std::pair<Step, std::vector<Effect>>> steps;
   };
 
+  void select(Simulation& simulation, Observer& observer, std::vector<std::uint32_t> cores);
   CycleSpan next_span(Simulation& simulation);
   void show_steps(Cycle end);
 

@@ -47,6 +47,7 @@ Cycle History::begin_epoch() {
 }
 
 bool History::is_checkpoint_due() {
+  if (is_outdated_) return true;
   if (options_.checkpoint_period != 0) return ++chances_ >= options_.checkpoint_period;
   // The largest checkpoint, in bytes, that the time run and the journal's growth would justify.
   const std::uint64_t affordable =
@@ -65,6 +66,7 @@ void History::take_checkpoint() {
   checkpoint_size_ = spool_.size();
   time_run_ = {};
   chances_ = 0;
+  is_outdated_ = false;
 }
 
 // An `end` of `never` runs until the wafer is quiet. Printed lines and warnings are dropped, since the host

@@ -24,6 +24,10 @@ class History {
   // Records the action and applies it. No PE may be ahead.
   std::span<const std::uint32_t> perform(const HostAction& action, ByteView data = {});
 
+  // A debugger has changed the wafer in the middle of a cycle, which no replay would repeat. The next epoch
+  // therefore begins with a checkpoint.
+  void note_change() { is_outdated_ = true; }
+
   // Call before a run, and again before each of its epochs. The latter returns the horizon that PEs must keep
   // to for a checkpoint to become possible, or `never`.
   void begin_run(const EngineOptions& options);
@@ -48,6 +52,7 @@ class History {
   std::uint64_t checkpoint_size_ = 0;
   // The wafer has run since the journal's last entry.
   bool has_run_ = false;
+  bool is_outdated_ = false;
 
   std::chrono::steady_clock::time_point epoch_began_;
   // The host's time in runs since the last checkpoint.

@@ -60,8 +60,15 @@ class EmulatedWafer final : public Wafer {
 
   void write(std::uint32_t core, Space space, std::uint32_t address, ByteView data) override {
     check_access(core, space, address, data.size());
-    perform({.kind = HostAction::Kind::write, .port = {core % width(), core / width()}, .address = address},
-            data);
+    const HostAction action{
+        .kind = HostAction::Kind::write, .port = {core % width(), core / width()}, .address = address};
+    // Only a debugger writes during a run.
+    if (loop_.is_running()) {
+      apply(action, data, simulation_);
+      history_.note_change();
+    } else {
+      perform(action, data);
+    }
     if (const Code* code = code_of(core); code != nullptr && address + data.size() > code->stack)
       written_[core].add(address, data.size());
   }
@@ -71,6 +78,18 @@ class EmulatedWafer final : public Wafer {
     for (unsigned number = 0; thread == main_thread && number < reg::general_count; ++number)
       values.push_back({reg::name(number), pe_of(core).registers[number]});
     return values;
+  }
+
+  void set_register(std::uint32_t core, std::uint32_t thread, const RegisterValue& value) override {
+    const std::vector<RegisterValue> all = registers(core, thread);
+    const auto found = std::ranges::find(all, value.name, &RegisterValue::name);
+    if (found == all.end()) fail({}, "{} has no register '{}'", thread_name(thread), value.name);
+    fabric_.core(core).registers[found - all.begin()] = value.value;
+    history_.note_change();
+  }
+
+  std::vector<DescriptorRegister> descriptor_registers(std::uint32_t core) const override {
+    return dsrs_of(pe_of(core));
   }
 
   std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,

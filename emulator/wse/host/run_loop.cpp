@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/host/run_loop.hpp"
 
+#include "tilevm/emulator/debug_hooks.hpp"
 #include "tilevm/emulator/selection.hpp"
 #include "tilevm/emulator/wse/report/deadlock.hpp"
 
@@ -114,6 +115,36 @@ void RunLoop::run_epoch(Cycle until, Cycle horizon, const EngineOptions& options
   finish_epoch(options, result);
 }
 
+// Cuts the epoch into parts for the fast engine, and single cycles that are stepped for the debugger.
+void RunLoop::run_debugged_epoch(Cycle until, Cycle horizon, const EngineOptions& options,
+                                 RunResult& result) {
+  DebugHooks& debugger = *debug_hooks_of(options);
+  while (simulation_.now() < until && !fault_) {
+    const Cycle now = simulation_.now();
+    const Cycle wanted = std::max(debugger.first_stepped_cycle(0, now), simulation_.frontier());
+    const Cycle stepped = options.engine == Engine::step ? now : std::min(wanted, horizon - 1);
+    if (stepped > now) {
+      if (!std::exchange(knows_breakpoints_, true)) ask_for_breakpoints(debugger);
+      run_epoch(std::min(until, stepped), stepped + 1, options, result);
+    } else if (simulation_.is_quiet()) {
+      simulation_.step(until, nullptr, false);
+    } else {
+      debugger.before_cycle(now);
+      simulation_.step(now + 1, &debugger, options.engine != Engine::step && now < horizon - 1);
+      finish_epoch(options, result);
+      knows_breakpoints_ = false;
+      // The time for which the debugger has stood still does not count towards the next checkpoint.
+      history_.begin_run(options);
+    }
+  }
+}
+
+void RunLoop::ask_for_breakpoints(DebugHooks& debugger) {
+  for (Code& code : fabric_.codes) code.breakpoints = debugger.breakpoints_in(*code.program, 0);
+  has_breakpoints_ = true;
+  selected_.follow(simulation_, debugger, debugger.followed_cores());
+}
+
 // Other PEs have run past the fault, so the wafer goes back to the cycle up to which messages were
 // `delivered`, and stops exactly this time.
 void RunLoop::repeat_until_fault(Cycle delivered, Cycle fault, const EngineOptions& options,
@@ -158,13 +189,16 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
     const Cycle until = std::min({now + simulation_.epoch(), limit, next_stop});
     // No PE may run ahead past the first cycle at which the run could end.
     const Cycle soonest_end = end.value_or(saturating_sum(std::max(until, earliest_end), goal.linger));
-    run_epoch(until, std::min(limit, soonest_end), options, result);
+    if (debug_hooks_of(options) != nullptr)
+      run_debugged_epoch(until, std::min(limit, soonest_end), options, result);
+    else
+      run_epoch(until, std::min(limit, soonest_end), options, result);
     if (options.progress) options.progress(0, simulation_.now() - start);
   }
 }
 
 void RunLoop::attach_observers(const EngineOptions& options) {
-  if (options.observer != nullptr) {
+  if (options.observer != nullptr && debug_hooks_of(options) == nullptr) {
     fabric_.tracks_origins |= options.observer->interest.origins;
     if (!needs_stepper(options)) selected_.begin_run(simulation_, *options.observer);
   }
@@ -180,6 +214,9 @@ RunResult RunLoop::run(const Goal& goal, const EngineOptions& options) {
   const auto end_run = [](RunLoop* loop) {
     loop->is_running_ = false;
     loop->printing_at_.reset();
+    if (std::exchange(loop->has_breakpoints_, false))
+      for (Code& code : loop->fabric_.codes) code.breakpoints = nullptr;
+    loop->knows_breakpoints_ = false;
     loop->simulation_.set_profiler(nullptr);
   };
   const std::unique_ptr<RunLoop, decltype(end_run)> scope(this);

@@ -21,6 +21,7 @@ class RunLoop {
 
   // While a line is being printed, the cycle in which the PE ended it.
   Cycle cycle() const { return printing_at_.value_or(simulation_.now()); }
+  bool is_running() const { return is_running_; }
   bool ended_quiet() const { return ended_quiet_; }
   Diagnostic deadlock_report(const Goal& goal);
 
@@ -30,6 +31,8 @@ class RunLoop {
   // An epoch is the stretch of cycles between two looks at the goal, and this one ends at `until`. PEs may
   // run ahead of it, but not into the cycle `horizon`.
   void run_epoch(Cycle until, Cycle horizon, const EngineOptions& options, RunResult& result);
+  void run_debugged_epoch(Cycle until, Cycle horizon, const EngineOptions& options, RunResult& result);
+  void ask_for_breakpoints(DebugHooks& debugger);
   void repeat_until_fault(Cycle delivered, Cycle fault, const EngineOptions& options, RunResult& result);
   void finish_epoch(const EngineOptions& options, RunResult& result);
   void deliver_messages(Cycle end, const EngineOptions& options, RunResult& result);
@@ -40,6 +43,10 @@ class RunLoop {
   History& history_;
   bool is_running_ = false;
   bool ended_quiet_ = false;
+  // Whether the debugger has been asked for its breakpoints since it could last change them.
+  bool knows_breakpoints_ = false;
+  // Whether some program may hold breakpoints, which the end of the run removes.
+  bool has_breakpoints_ = false;
   std::optional<Cycle> printing_at_;
   // The wafer stands at the end of this fault's cycle for good.
   std::optional<PendingDiagnostic> fault_;

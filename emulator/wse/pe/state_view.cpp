@@ -4,6 +4,7 @@
 
 #include "tilevm/emulator/unwinder.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
+#include "tilevm/isa/wse/descriptor_fields.hpp"
 
 namespace tilevm::wse {
 namespace {
@@ -31,6 +32,25 @@ std::vector<CallFrame> frames_of(const Pe& pe, std::uint16_t address, std::size_
   StoppedThread thread{.pc = address, .memory = {pe.memory, pe.resident}};
   std::copy_n(pe.registers.begin(), reg::general_count, thread.registers.begin());
   return unwind(calling_convention, pe.code->frame_info, thread, most);
+}
+
+std::vector<DescriptorRegister> dsrs_of(const Pe& pe) {
+  constexpr const char* files[dsr_files] = {"dest", "src0", "src1"};
+  std::vector<DescriptorRegister> shown;
+  for (std::size_t number = 0; number < dsr_files + pe.named_dsrs.size(); ++number) {
+    const Dsr& dsr = number < dsr_files ? pe.scratch_dsrs[number] : pe.named_dsrs[number - dsr_files];
+    if (dsr.holds == Dsr::Holds::nothing) continue;
+    auto& [name, fields] = shown.emplace_back(DescriptorRegister{files[number % dsr_files]});
+    if (number >= dsr_files) name += fmt::format(".{}", number / dsr_files - 1);
+    const Program& program = *pe.code->program;
+    if (dsr.holds == Dsr::Holds::descriptor)
+      fields = fields_of(dsr.descriptor, program);
+    else if (dsr.holds == Dsr::Holds::pointer)
+      fields = {{"kind", "pointer"}, {"address", program.describe(data_space, dsr.value)}};
+    else
+      fields = {{"kind", "scalar"}, {"value", fmt::format("{:#x}", dsr.value)}};
+  }
+  return shown;
 }
 
 std::string describe_queues(const Chip& chip, const Pe& pe) {

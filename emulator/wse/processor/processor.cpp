@@ -69,11 +69,19 @@ void finish_task(Pe& pe) {
   if (std::exchange(pe.tasks.return_unblocks_host, false)) pe.tasks.in_host_call = false;
 }
 
+// An instruction that waits for a microthread is announced only the first time that it tries.
+void announce(const Tick& tick, Observer& observer) {
+  if (tick.pe.microthread_wait == 0) observer.before(tick.step_at(main_thread, tick.pe.pc));
+}
+
 // Executes the next instruction in its own cycle, and shows it to the observer if there is one.
 void execute_on_time(Tick& tick) {
   const Pe& pe = tick.pe;
   const auto execute = [&] { return execute_instruction(tick, Timing::on_time); };
   if (tick.recorder == nullptr || pe.code->at(pe.pc) == nullptr) {
+    if (pe.code->has_breakpoint(pe.pc)) [[unlikely]]
+      if (tick.options != nullptr && tick.options->observer != nullptr)
+        announce(tick, *tick.options->observer);
     execute();
     return;
   }
@@ -84,9 +92,20 @@ void execute_on_time(Tick& tick) {
   step.registers_written = use.written;
   step.registers_set_at_launch =
       argument_register_bits | 1U << reg::stack_pointer | 1U << reg::return_address;
-  if (recorder.observer->interest.pauses) recorder.observer->before(step);
+  if (recorder.observer->interest.pauses) announce(tick, *recorder.observer);
   if (pe.pc == pe.task_entry) std::swap(recorder.effects, recorder.task_start_effects[step.core]);
   tick.observe(step, execute);
+}
+
+// A debugger may not be shown the task's first instruction, so it gets the effects of the start at once.
+[[gnu::noinline]] void show_task_start(const Tick& tick) {
+  Observer& observer = *tick.recorder->observer;
+  if (tick.effects->empty() || observer.debug_hooks() == nullptr) return;
+  observer.instruction({.cycle = tick.now,
+                        .core = tick.fabric.core_of(tick.pe),
+                        .address = tick.pe.task_entry,
+                        .effects = *tick.effects});
+  tick.effects->clear();
 }
 
 bool start_and_record_task(Tick& tick) {
@@ -98,6 +117,7 @@ bool start_and_record_task(Tick& tick) {
   }
   tick.moved_wavelet = false;
   const bool started = start_task(tick);
+  if (tick.effects != nullptr) show_task_start(tick);
   tick.effects = nullptr;
   if (tick.moved_wavelet && tick.profiler != nullptr) tick.profiler->took_wavelet_for_task(tick);
   return started;

@@ -74,7 +74,7 @@ bool run_ahead(Tick& tick) {
       continue;
     tick.now = pe.ready_at;
     const bool may_be_early = slot->operation.opcode == opcode_of<System> || ends_task(pe, slot->operation);
-    if (!may_be_early || !execute_instruction(tick, Timing::early)) break;
+    if (!may_be_early || code.has_breakpoint(pe.pc) || !execute_instruction(tick, Timing::early)) break;
   }
   tick.now = now;
   tick.results.ahead_until = std::max(tick.results.ahead_until, pe.ready_at + 1);

@@ -6,7 +6,7 @@
 #include <deque>
 #include <vector>
 
-#include "tilevm/emulator/jit/program.hpp"
+#include "tilevm/emulator/jit/breakpoints.hpp"
 #include "tilevm/isa/frame_info.hpp"
 #include "tilevm/isa/image.hpp"
 #include "tilevm/isa/wse/chip.hpp"
@@ -51,7 +51,13 @@ struct Code {
   }
 
   const jit::Program& jit(Specialisation specialisation) const {
-    return jits_[2 * specialisation.half_format + (specialisation.checks_each_access ? 1 : 0)];
+    const jit::Program& plain =
+        jits_[2 * specialisation.half_format + (specialisation.checks_each_access ? 1 : 0)];
+    return breakpoints == nullptr ? plain : breakpoints->inserted_in(plain);
+  }
+
+  bool has_breakpoint(std::uint16_t address) const {
+    return breakpoints != nullptr && breakpoints->contains(address - base);
   }
 
   // Each call counts one tick spent on this program, and the answer is true once there have been enough. A
@@ -68,6 +74,8 @@ struct Code {
   std::uint32_t base;
   std::uint32_t size;
   std::vector<Slot> slots;
+  // The debugger's, if any. No PE runs ahead past one.
+  const jit::Breakpoints* breakpoints = nullptr;
   // The address at which the stack begins. It grows upwards.
   std::uint16_t stack = 0;
 
