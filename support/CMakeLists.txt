@@ -11,6 +11,7 @@ add_library(tilevm_support STATIC
   platform/cleanup_on_signal.cpp
   platform/host_clock.cpp
   platform/installation.cpp
+  platform/local_socket.cpp
   platform/mapped_memory.cpp
   platform/output_file.cpp
   platform/process.cpp

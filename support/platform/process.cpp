@@ -118,6 +118,8 @@ pid_t fork_dependent() {
   return 0;
 }
 
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
 bool is_first_of_forks_to_ask() {
   pid_t first = 0;
   return first_fork_to_ask == nullptr || first_fork_to_ask->compare_exchange_strong(first, getpid()) ||

@@ -29,6 +29,9 @@ ProcessResult run_process(std::vector<std::string> arguments, const std::string&
 // As fork, but the child is killed when the calling thread ends.
 pid_t fork_dependent();
 
+// From now on, a descendant whose parent ends becomes this process's child.
+void adopt_orphans();
+
 // For processes that have been forked from one another since this library was loaded: true in the first of
 // them to ask, and false in all the others.
 bool is_first_of_forks_to_ask();
