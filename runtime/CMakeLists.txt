@@ -26,9 +26,9 @@ add_library(tilevm_runtime STATIC
   plan/transfers.cpp
   plan/vertex_fields.cpp
   session/compile.cpp
+  session/debug_session.cpp
   session/monitor.cpp
   session/observers.cpp
-  session/rewinder.cpp
   session/run_options.cpp)
 tilevm_publish_headers(tilevm_runtime runtime)
 target_include_directories(tilevm_runtime PUBLIC include)

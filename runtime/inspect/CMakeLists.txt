@@ -5,7 +5,6 @@ target_sources(tilevm_runtime PRIVATE
   annotated_program.cpp formatting.cpp ordered_file.cpp progress.cpp report.cpp step_filter.cpp timeline.cpp
   tracer.cpp
   check/checker.cpp check/races.cpp
-  debug/commands.cpp debug/console.cpp debug/debugger.cpp debug/locations.cpp debug/variables.cpp debug/views.cpp
   profile/call_graph.cpp profile/limits.cpp profile/page.cpp profile/profiler.cpp profile/source_line.cpp
   profile/summary.cpp profile/text.cpp profile/verdict.cpp)
 target_sources(tilevm_runtime PRIVATE
@@ -15,3 +14,5 @@ target_sources(tilevm_runtime PRIVATE
 target_link_libraries(tilevm_runtime PRIVATE PkgConfig::elfutils)
 target_link_libraries(tilevm_runtime PRIVATE PkgConfig::libedit)
 tilevm_share(report profile/page)
+
+add_subdirectory(debug)

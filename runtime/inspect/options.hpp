@@ -20,7 +20,9 @@ struct StepFilter {
   std::vector<std::string> functions;
 };
 
-enum class Debugging : std::uint8_t { off, on_fault, from_start };
+// With `whole_run` the debugger can go back from one launch into another. The host's work between launches is
+// then repeated, so that is only for a host that has no effects.
+enum class Debugging : std::uint8_t { off, on_fault, each_launch, whole_run };
 
 // Which tools follow a run, and the files that they write. An empty name asks for no file.
 struct InspectOptions {
@@ -35,6 +37,8 @@ struct InspectOptions {
   Debugging debugging = Debugging::off;
   // The debugger's commands; empty for standard input.
   std::string debug_script;
+  // Where `tilevm dap` waits for the debugger, if it has started this process.
+  std::string debug_socket;
 };
 
 }  // namespace tilevm

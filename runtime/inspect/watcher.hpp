@@ -7,7 +7,7 @@
 
 namespace tilevm {
 
-// A tool that follows a run: the tracer, the timeline, the checker or the debugger.
+// A tool that follows a run: the tracer, the timeline or the checker.
 class Watcher {
  public:
   explicit Watcher(LaunchContext& context) : context_(context) {}
@@ -15,8 +15,7 @@ class Watcher {
 
   // Called before each launch, once the context describes it.
   virtual void begin() {}
-  // These three match Observer's `before`, `instruction` and `wants_more`.
-  virtual void before(const Step& /*step*/, const Site& /*site*/) {}
+  // These two match Observer's `instruction` and `wants_more`.
   virtual void step(const Step& step, const Site& site) = 0;
   virtual bool wants_more(std::uint32_t /*core*/, Cycle /*cycle*/) const { return false; }
   // Called after each launch. The result may be empty.

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "tilevm/runtime/inspect/progress.hpp"
+#include "tilevm/runtime/session/debug_session.hpp"
 #include "tilevm/runtime/session/observers.hpp"
-#include "tilevm/runtime/session/rewinder.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/spelling.hpp"
 
@@ -38,7 +38,8 @@ Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(ge
   record_.keeps_launches = !options_.statistics_file.empty();
   observers_ = std::make_unique<Observers>(options_, record_);
   if (options_.debugging != Debugging::off)
-    rewinder_ = std::make_unique<Rewinder>(options_);
+    debugger_ = std::make_unique<DebugSession>(
+        options_, [this](std::string_view text) { print(text); }, is_watching());
   else if (ProgressLine::is_wanted())
     progress_ = std::make_unique<ProgressLine>();
 }
@@ -49,15 +50,17 @@ void Monitor::attach(Observer& observer) { observers_->attach(observer); }
 void Monitor::detach(Observer& observer) { observers_->detach(observer); }
 
 LaunchResult Monitor::launch(Machine& machine, const Launch& launch) {
-  LaunchResult result = machine.launch(launch, prepare(machine));
+  const EngineOptions options = prepare(machine);
+  LaunchResult result = run_prepared([&] { return machine.launch(launch, options); });
   conclude(machine, result);
   record(machine, launch.entry, result.statistics);
   return result;
 }
 
 EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
-  if (rewinder_) rewinder_->before_launch(*observers_);
-  observers_->begin(machine, start);
+  Observer* debugger =
+      debugger_ ? debugger_->before_launch(machine, start, observers_->context().core_numbers) : nullptr;
+  if (!is_debuggers_copy()) observers_->begin(machine, start);
   const bool limited = options_.max_cycles != UINT64_MAX;
   EngineOptions engine{
       .engine = options_.engine,
@@ -66,14 +69,13 @@ EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
       .observer = observers_->wants_steps() ? observers_.get() : nullptr,
       .earlier_cycles = start,
       .profile = observers_->collector()};
-  engine.print = [this](std::string_view text) {
-    if (rewinder_ && rewinder_->is_replaying_old_steps()) return;
-    if (progress_) progress_->erase();
-    if (options_.print)
-      options_.print(text);
-    else
-      std::fwrite(text.data(), 1, text.size(), stdout);
-  };
+  if (debugger != nullptr)
+    engine = {.engine = engine.engine,
+              .max_cycles = engine.max_cycles,
+              .jobs = 1,
+              .observer = debugger,
+              .earlier_cycles = start};
+  engine.print = [this](std::string_view text) { debugger_ ? debugger_->print(text) : print(text); };
   if (progress_) {
     // Cores on a fabric advance together, so no one of them is being run.
     const std::uint32_t cores = traits_of(machine.chip()).has_fabric() ? 1 : machine.core_count();
@@ -82,6 +84,20 @@ EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
     };
   }
   return engine;
+}
+
+void Monitor::print(std::string_view text) const {
+  if (progress_) progress_->erase();
+  if (options_.print)
+    options_.print(text);
+  else
+    std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+bool Monitor::is_debuggers_copy() const { return debugger_ && debugger_->is_copy(); }
+
+void Monitor::stop_if_debuggers_copy(const std::exception& error) const {
+  if (is_debuggers_copy()) debugger_->refuse_launch(error.what());
 }
 
 void Monitor::select_cores(std::vector<std::uint32_t> numbers, std::uint32_t concurrent_cores) {
@@ -100,8 +116,9 @@ void Monitor::conclude(const Machine& machine, LaunchResult& result) {
 PendingOutput Monitor::conclude_later(const Machine& machine, const LaunchResult& result) {
   if (progress_) progress_->erase();
   record_.faulted |= result.fault.has_value();
-  std::vector<PendingOutput> outputs = observers_->end(result);
-  if (rewinder_) rewinder_->after_launch(result);
+  std::vector<PendingOutput> outputs;
+  if (!is_debuggers_copy()) outputs = observers_->end(result);
+  if (debugger_) debugger_->after_launch(result);
   if (result.fault && !options_.waits_file.empty() && !is_forked_copy())
     outputs.emplace_back([this, waits = describe_waits(machine, *result.fault)](Diagnostics&) {
       write_file(options_.waits_file, bytes_of(waits));
@@ -120,7 +137,7 @@ void Monitor::record(const Machine& machine, LaunchRecord launch, std::uint64_t 
 }
 
 bool Monitor::is_watching() const {
-  return rewinder_ || observers_->wants_steps() || observers_->collector() != nullptr;
+  return debugger_ || observers_->wants_steps() || observers_->collector() != nullptr;
 }
 
 // Reports the names in --trace-function that no program has. They are known only at the end, since a host may
@@ -140,10 +157,8 @@ Diagnostics Monitor::unknown_functions() {
 bool Monitor::is_forked_copy() const { return getpid() != process_; }
 
 RunEnd Monitor::finish() {
-  // A forked copy writes no files, unless it is the debugger's: under `tilevm debug` those copies are the run
-  // itself, as far as the user can tell.
-  if (std::exchange(has_finished_, true) || (is_forked_copy() && options_.debugging != Debugging::from_start))
-    return {};
+  if (is_debuggers_copy()) debugger_->end_run();
+  if (std::exchange(has_finished_, true) || is_forked_copy()) return {};
   if (!options_.statistics_file.empty())
     write_file(options_.statistics_file, bytes_of(statistics_json(record_)));
   observers_->finish();

@@ -17,9 +17,9 @@
 
 namespace tilevm {
 
+class DebugSession;
 class Observers;
 class ProgressLine;
-class Rewinder;
 
 // What is known only when a run is over.
 struct RunEnd {
@@ -50,6 +50,18 @@ class Monitor {
   EngineOptions prepare(Machine& machine) { return prepare(machine, record_.cycles); }
   // For launches that overlap: this one begins at cycle `start` of the run.
   EngineOptions prepare(Machine& machine, std::uint64_t start);
+  // Makes the launch that has been prepared, by calling `run`. With a debugger, that may happen in a copy of
+  // the process, from which no exception may reach the host.
+  auto run_prepared(auto run) {
+    try {
+      return run();
+    } catch (const std::exception& error) {
+      stop_if_debuggers_copy(error);
+      throw;
+    }
+  }
+  // Such a copy must leave the host's files alone.
+  bool is_debuggers_copy() const;
   // Call this before `prepare` if the machine is made of only some of a host's cores. It gives their numbers,
   // and how many cores may be running meanwhile, these included.
   void select_cores(std::vector<std::uint32_t> numbers, std::uint32_t concurrent_cores);
@@ -89,6 +101,8 @@ class Monitor {
   bool is_forked_copy() const;
 
  private:
+  void print(std::string_view text) const;
+  void stop_if_debuggers_copy(const std::exception& error) const;
   Diagnostics unknown_functions();
 
   RunOptions options_;
@@ -98,7 +112,7 @@ class Monitor {
   Diagnostics warnings_given_;
   std::unique_ptr<Observers> observers_;
   std::unique_ptr<ProgressLine> progress_;
-  std::unique_ptr<Rewinder> rewinder_;
+  std::unique_ptr<DebugSession> debugger_;
 };
 
 }  // namespace tilevm

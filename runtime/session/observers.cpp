@@ -37,15 +37,6 @@ void Observers::attach(Observer& observer) {
   interest.pauses |= observer.interest.pauses;
 }
 
-void Observers::replace_watchers(std::unique_ptr<Watcher> watcher, Interest needs) {
-  for (auto& other : std::exchange(watchers_, {})) static_cast<void>(other.release());
-  attached_.clear();
-  profiler_.reset();
-  filter_ = {};
-  watchers_.push_back(std::move(watcher));
-  interest = needs;
-}
-
 void Observers::begin(Machine& machine, std::uint64_t earlier_cycles) {
   // The engine may skip the steps outside the filter, unless a checker or a user's observer needs them all.
   interest.is_selective =
@@ -85,8 +76,6 @@ void Observers::finish() {
 }
 
 void Observers::before(const Step& step) {
-  for (const auto& watcher : watchers_)
-    watcher->before(step, context_.programs.on(step.core).site_at(step.address));
   for (Observer* observer : attached_) observer->before(step);
 }
 

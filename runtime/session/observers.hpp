@@ -25,9 +25,6 @@ class Observers final : public Observer {
   LaunchContext& context() { return context_; }
   // Null without --check.
   Checker* checker() const { return checker_; }
-  // For the debugger's copy of the process. The old watchers are leaked, so that they leave the original's
-  // files alone.
-  void replace_watchers(std::unique_ptr<Watcher> watcher, Interest needs);
 
   void begin(Machine& machine, std::uint64_t earlier_cycles);
   std::vector<PendingOutput> end(const LaunchResult& result);

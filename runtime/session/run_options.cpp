@@ -100,6 +100,9 @@ void add_observing_options(CLI::App& command, RunOptions& options) {
   add_file("--waits", options.waits_file, "After a deadlock, write every wait of a wafer, or a DPU's locks");
   command.add_flag("--check", options.check, "Look for races, stray accesses and misused synchronisation");
   command.add_flag_callback(
+      "--debug", [&options] { options.debugging = Debugging::each_launch; },
+      "Stop in the debugger at each launch");
+  command.add_flag_callback(
       "--debug-on-fault", [&options] { options.debugging = Debugging::on_fault; },
       "Enter the debugger at a fault");
   command.add_option("--script", options.debug_script, "Read the debugger's commands from a file")
@@ -161,6 +164,10 @@ RunOptions run_options_from_environment() {
       command.add_option("--sdk");
       command.parse(text, false);
     });
+  if (const char* socket = std::getenv(debug_socket_variable)) {
+    options.debug_socket = socket;
+    options.debugging = Debugging::each_launch;
+  }
   if (!is_first_of_forks_to_ask()) add_process_number_to_files(options);
   return options;
 }

@@ -15,6 +15,9 @@ class App;
 
 namespace tilevm {
 
+// `tilevm dap` sets this variable of the environment to InspectOptions::debug_socket.
+inline constexpr const char* debug_socket_variable = "TILEVM_DAP_SOCKET";
+
 // A file that the user has asked for, and the option that did so.
 struct RequestedFile {
   std::string option;

@@ -6,6 +6,8 @@ import re
 import select
 import subprocess
 
+import pytest
+
 PROGRAM = """\
 #include <defs.h>
 struct { short id; float weights[2]; } items[2] = {{7, {0.5f, 2}}, {-1}};
@@ -69,6 +71,105 @@ def test_going_backwards(tilevm):
     assert [re.search(r"cycle (\d+)", text)[1] for text in out[14:]] == ["110", "132", "110"]
 
 
+LOOP = """\
+int total;
+__attribute__((noinline)) int twice(int number) {
+  int result = 2 * number;
+  return result;
+}
+int main(void) {
+  for (int round = 0; round < 200000; ++round) total += twice(round) & 7;
+  return 0;
+}
+"""
+
+
+def debug_loop(tilevm, commands, status=0):
+    source = tilevm.write("loop.c", LOOP)
+    return tilevm("debug", source, "-O0", commands=commands.replace("; ", "\n"), status=status)
+
+
+def values_in(output):
+    return re.findall(r"^\S+ = (.*)", output, flags=re.M)
+
+
+def test_conditions_frames_and_locals(tilevm):
+    out = debug_loop(
+        tilevm,
+        "break twice if number == 3000; c; next; info args; info locals; up; p round; down; "
+        "condition 1 number % 1000 == 7; rc 2; p number; c 2; p number; condition 1 nmber; c",
+    ).stdout
+    assert values_in(out) == ["3000", "6000", "3000", "1007", "3007"]
+    assert "Breakpoint 1 at twice, if number == 3000\n" in out and "in main at loop.c:7\n7\t" in out
+    assert "Breakpoint 1\nIts condition cannot be evaluated: " in out
+
+
+def test_far_into_a_run_and_back(tilevm):
+    out = debug_loop(tilevm, "break 8; c; p total; watch total; rc; p round; p total; rn; p round").stdout
+    # The sum gains 0, 2, 4 and 6 in turn.
+    assert values_in(out)[:3] == ["600000", "199999", "599994"]
+
+
+def test_a_change_belongs_to_its_moment(tilevm):
+    out = debug_loop(
+        tilevm,
+        "break 4 if number == 1; c; set result = 5; set total += 100; rsi; p total; si; p total; delete; "
+        "c; p total; "
+        # An earlier change undoes those, and `run` undoes all.
+        "rc; break main; c; set var total = 1000; delete; c; p total; run; p total",
+    ).stdout
+    assert values_in(out) == ["5", "100", "0", "100", "600103", "1000", "601000", "600000"]
+
+
+def test_a_change_lasts_through_later_launches(tilevm):
+    tilevm.write("count.c", "volatile int count;\nint main(void) { return count += 1, 0; }\n")
+    tilevm.write("run.toml", 'sources = "count.c"\ncores = 2\n[[launch]]\nrepeat = 3\n')
+    commands = "break launch; c; core 1; set count = 50; core 0; set count = 20; c; c; p count; "
+    commands += "core 1; p count; rc; rc; p count; rc; p count"
+    out = tilevm("debug", ".", commands=commands.replace("; ", "\n")).stdout
+    assert values_in(out) == ["50", "20", "22", "52", "20", "0"]
+    assert re.findall(r"Breakpoint 1: launch (\d)", out) == ["2", "3", "3", "2"]
+
+
+def test_tilevm_run_goes_on_with_a_change(tilevm):
+    source = tilevm.write("sum.c", PROGRAM)
+    arguments = ["run", source, "-DFAULT=0", "--debug", "--dump", "total"]
+    assert tilevm(*arguments, commands="break 10\nc\nset total = 2000\n").stdout.endswith("\n2110\n")
+
+
+def test_what_cannot_be_done_is_explained(tilevm):
+    commands = "set total; set $pc = 1; break main if total = 1; watch 1 + 1; frame 9; break *0x9999; c; "
+    errors = debug_loop(tilevm, commands + "set total = 1", status=2).stderr
+    reasons = ["needs an assignment", "cannot be set", "may not assign", "not in memory", "no frame 9"]
+    assert re.search(".*".join([*reasons, "no instruction at", "once the run is over"]), errors, flags=re.S)
+
+
+def test_a_wafer_prints_once_and_shows_its_dsrs(tilevm):
+    tilevm.write(
+        "pe.csl",
+        """const print = @import_module("<simprint>");
+        export var numbers = [6]u16{ 1, 2, 3, 4, 5, 6 };
+        const odd = @get_dsd(mem1d_dsd, .{ .base_address = &numbers, .extent = 3, .stride = 2 });
+        export fn main() void {
+          print.print_string("before\\n");
+          @add16(odd, odd, 10);
+          print.print_string("after\\n");
+        }""",
+    )
+    source = tilevm.write("a.csl", 'layout { @set_rectangle(1, 1); @set_tile_code(0, 0, "pe.csl"); }')
+    out = tilevm("debug", source, commands="break pe.csl:7\nc\ninfo dsrs\np odd.stride\nrc\nc\nc\n").stdout
+    assert re.search(r"dest = \{kind = mem1d, address = \S*numbers, extent = 3, stride = 2\}", out)
+    assert "odd.stride = 2\n" in out
+    news = re.findall(r"(before|after|Breakpoint 1)\n", out)
+    assert news == ["before", "Breakpoint 1", "Breakpoint 1", "after"]
+
+
+def test_a_line_in_the_second_half_of_a_bundle(tilevm):
+    tilevm.write("a.S", ".worker\n.globl f\nf:\nnop\nnop\n{ setzi $m3, 5\nmov $a1, $a0 }\nexitz $mzero\n")
+    out = tilevm("debug", "a.S", "--entry", "f", commands="break 7\nc\nset $a0 = 9\nsi\np $a1 + $m3\n").stdout
+    assert "Breakpoint 1\ntile 0, worker 0, cycle 12" in out and out.endswith("= 14\n")
+
+
 def test_cores_and_threads(tilevm):
     out = debug(
         tilevm,
@@ -88,6 +189,21 @@ def test_wavelets_queues_and_routes(tilevm):
     ).stdout
     assert re.search(r"Breakpoint 1: wavelet 0x\w+ on colour \d+ (sent|received) by PE \(1, 0\)", out)
     assert "rx=" in out and "No queues" not in out and "\nPE (0, 0), " in out
+
+
+def test_wavelets_are_met_again_on_the_way_back(tilevm):
+    commands = "break wavelet core 1,0\n" + "c\n" * 6 + "rc\n" * 6
+    hits = re.findall(r"Breakpoint 1: .*", tilevm("debug", "wse/ring_dot", commands=commands).stdout)
+    assert len(set(hits)) == 6 and hits[:6] == hits[:5:-1]
+
+
+@pytest.mark.parametrize("target", ["ipu", "dpu", "wse"])
+def test_stepping_by_lines_is_the_same_on_every_engine(tilevm, target):
+    commands = "stepc 900; next 30; step 5; bt; rn 9; rs 3; stepc 3000; rsc 700; next; info registers; quit; "
+    arguments = ["run", "grid/saxpy", "--target", target, "--debug", "--engine"]
+    commands = commands.replace("; ", "\n")
+    stepped, fast = (tilevm(*arguments, engine, commands=commands).stdout for engine in ("step", "fast"))
+    assert fast == stepped and len(set(re.findall(r"cycle (\d+):", fast))) >= 8
 
 
 def test_workers_of_a_tile(tilevm):
@@ -119,8 +235,8 @@ def test_a_bad_command_names_its_line_and_the_script_goes_on(tilevm):
     assert result.stdout.endswith("total = 0\n")
 
 
-def test_a_terminal_has_history_pasting_and_ctrl_c(tilevm):
-    source = tilevm.write("spin.c", "volatile int n = 41;\nint main(void) { for (;;); }\n")
+def test_a_terminal_has_history_completion_pasting_and_ctrl_c(tilevm):
+    source = tilevm.write("spin.c", "volatile int number = 41;\nint main(void) { for (;;) number; }\n")
     terminal, other_end = pty.openpty()
     debugger = subprocess.Popen(
         ["setsid", "--ctty", "--wait", tilevm.command, "debug", source],
@@ -143,6 +259,9 @@ def test_a_terminal_has_history_pasting_and_ctrl_c(tilevm):
         answer(b"p $r0x\x7f\r", rb"r0 = 0.*\(tilevm\) ")
         answer(b"\x1b[A\r", rb"r0 = 0.*\(tilevm\) ")
         answer(b"p $r1\rp $r2\r", rb"r1 = 0.*r2 = 0.*\(tilevm\) ")
+        answer(b"pri\tnum\t\r", rb"number = 41.*\(tilevm\) ")
+        answer(b"info r\t", rb"registers  routes.*info r")
+        answer(b"e\t\r", rb"r23 .*\(tilevm\) ")
         answer(b"continue\r", rb"continue\r\n")
         answer(b"\x03", rb"\(tilevm\) ")
         os.write(terminal, b"quit\r")

@@ -2,6 +2,7 @@
 
 #include "tilevm/tests/support/inspection.hpp"
 #include "tilevm/tests/dpu/random_program.hpp"
+#include "tilevm/tests/support/travel.hpp"
 
 namespace tilevm::test {
 namespace {
@@ -109,6 +110,17 @@ TEST_CASE("a selective observer of random DPU programs gets the stepper's steps,
   }
   CHECK(shown.selected > 1000);
   CHECK(shown.by_fast_engine < shown.by_stepper / 2);
+}
+
+TEST_CASE("the debugger travels through random DPU programs in the stepper's states") {
+  const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
+  const std::uint32_t seeds = case_count("TILEVM_RANDOM_PROGRAMS", 40);
+  TravelCounts counts;
+  for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    check_travel(dpus_running(random_program(seed), seed % 4 == 0 ? 2 : 1), {}, limit_of(seed), seed, counts);
+  }
+  counts.check(seeds / 10);
 }
 
 }  // namespace

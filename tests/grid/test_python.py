@@ -58,6 +58,16 @@ def test_symbols_by_core_and_statistics(divider):
     assert json.loads(Path("stats.json").read_text())["cycles"] == device.total.cycles
 
 
+def test_the_debugger_stops_each_launch_and_changes_it(divider):
+    Path("commands").write_text("continue\nset divisor = 5\n")
+    with tilevm.Device(divider, "--debug", "--script=commands") as device:
+        device.write("values", [100, -200, 300, 400])
+        device.write("divisor", 2)
+        device.launch()
+        device.launch()
+        assert [device.read("values", core=core)[0] for core in (0, 1)] == [10, 25]
+
+
 def test_faults_and_bad_requests(divider):
     device = tilevm.Device(divider)
     for values in ([1.5], [2**40], "text"):

@@ -3,6 +3,7 @@
 #include "tilevm/tests/support/inspection.hpp"
 #include "tilevm/tests/ipu/random_program.hpp"
 #include "tilevm/tests/ipu/state.hpp"
+#include "tilevm/tests/support/travel.hpp"
 
 namespace tilevm::ipu::test {
 namespace {
@@ -87,6 +88,18 @@ TEST_CASE("a selective observer of random IPU programs gets the stepper's steps,
   }
   CHECK(shown.selected > 1000);
   CHECK(shown.by_fast_engine < shown.by_stepper / 2);
+}
+
+TEST_CASE("the debugger travels through random IPU programs in the stepper's states") {
+  const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
+  const std::uint32_t seeds = case_count("TILEVM_RANDOM_PROGRAMS", 40);
+  tilevm::test::TravelCounts counts;
+  for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    const RandomProgram program = random_program(seed);
+    check_travel(tiles_running(program.image, seed % 4 == 0 ? 2 : 1), {}, program.max_cycles, seed, counts);
+  }
+  counts.check(seeds / 10);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Profiles and selective observers on the fast engine must see what the stepper's observer does.
 
 #include "tilevm/tests/support/inspection.hpp"
+#include "tilevm/tests/support/travel.hpp"
 #include "tilevm/tests/wse/random_wafer.hpp"
 
 namespace tilevm::wse::testing {
@@ -118,6 +119,25 @@ TEST_CASE("a selective observer of random wafers gets the stepper's steps, and f
   }
   CHECK(shown.selected > 1000);
   CHECK(shown.by_fast_engine < shown.by_stepper / 4);
+}
+
+TEST_CASE("the debugger travels through random wafers in the stepper's states") {
+  const std::uint32_t first = test::case_count("TILEVM_FIRST_SEED", 0);
+  const std::uint32_t seeds = test::case_count("TILEVM_SEEDS", 20);
+  test::TravelCounts counts;
+  for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
+    CAPTURE(seed);
+    const auto make = [image = random_wafer::generate(seed), seed]() -> std::unique_ptr<Machine> {
+      auto wafer = make_wafer(image, {.checkpoint_period = seed % 3});
+      wafer->send({0, 0, random_wafer::from_host}, sequence(seed, 20));
+      if (const std::uint32_t count = 1 + seed % 64; seed % 4 == 0)
+        wafer->write(seed / 4 % wafer->core_count(), 0, random_wafer::countdown, bytes_in(count));
+      return wafer;
+    };
+    const Launch launch{.entry = fmt::format("f{}", seed % random_wafer::functions), .arguments = {seed}};
+    check_travel(make, launch, 5000, seed, counts);
+  }
+  counts.check(seeds / 10);
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ struct SweepArguments {
 };
 
 ExitStatus run(const RunArguments& arguments);
+ExitStatus serve_editor();
 ExitStatus sweep(const SweepArguments& arguments);
 ExitStatus assemble(const AsmArguments& arguments);
 ExitStatus list_image(const BuildArguments& arguments);

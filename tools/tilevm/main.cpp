@@ -119,6 +119,8 @@ int dispatch(int argc, char** argv) {
       add_building_command(app, "dis", "Print an image as text that assembles again", listing);
   dis_command.add_option("--reference", reference, "Print a target's instructions instead")
       ->type_name("ipu|dpu|wse");
+  const CLI::App& dap_command = *app.add_subcommand(
+      "dap", "Debug from an editor, by the Debug Adapter Protocol on standard input and output");
   const CLI::App& kernels_command = *app.add_subcommand("kernels", "List the shipped kernels");
 
   try {
@@ -133,7 +135,10 @@ int dispatch(int argc, char** argv) {
     std::fputs((man_page_flag ? man_page(app) : bash_completion(app)).c_str(), stdout);
     return success;
   }
-  if (debug_command) running.options.debugging = Debugging::from_start;
+  if (dap_command) return serve_editor();
+  // An editor debugs a kernel as `tilevm debug` does, but with the options of `tilevm run`.
+  if (debug_command || !running.options.debug_socket.empty())
+    running.options.debugging = Debugging::whole_run;
   // Ctrl-C belongs to the debugger, if there is one.
   if (sweep_command || running.options.debugging == Debugging::off) start_cleanup_thread();
   if (kernels_command) return list_kernels();

@@ -77,10 +77,10 @@ void Host::read_memory(std::uint32_t x, std::uint32_t y, std::span<std::uint8_t>
 RunResult Host::run(const Goal& goal, const std::string& label) {
   EngineOptions options = monitor_.prepare(*wafer_);
   options.print = [this, show = options.print](std::string_view line) {
-    log_ << '@' << wafer_->cycle() << ' ' << line << std::flush;
+    if (!monitor_.is_debuggers_copy()) log_ << '@' << wafer_->cycle() << ' ' << line << std::flush;
     if (show) show(line);
   };
-  RunResult result = wafer_->run(goal, options);
+  RunResult result = monitor_.run_prepared([&] { return wafer_->run(goal, options); });
   is_stalled_ = result.stalled;
   monitor_.conclude(*wafer_, result);
   monitor_.record_transfer(static_cast<double>(goal.duration) / image_->chip->clock_hz);

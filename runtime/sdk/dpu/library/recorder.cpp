@@ -38,7 +38,7 @@ LaunchResult Recorder::run(Machine& machine, Part part, Ticket& ticket) {
     if (show) show(core, cycle);
   };
   if (!is_watched_) lock.unlock();
-  LaunchResult result = machine.launch({}, options);
+  LaunchResult result = monitor_.run_prepared([&] { return machine.launch({}, options); });
   if (!lock.owns_lock()) lock.lock();
 
   const auto write_output = [output = monitor_.conclude_later(machine, result), fault = result.fault] {
