@@ -11,7 +11,8 @@ function(tilevm_expose path)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${path} DESTINATION ${folder})
 endfunction()
 
-foreach(command tilevm dpu-upmem-dpurte-clang dpu-clang dpu-pkg-config cslc cs_python cs_readelf sdk_debug_shell)
+foreach(command tilevm dpu-upmem-dpurte-clang dpu-clang dpu-lldb dpu-pkg-config cslc csdb cs_python cs_readelf
+    sdk_debug_shell)
   tilevm_expose(bin/${command})
 endforeach()
 foreach(path include/tilevm lib/libtilevm.so lib/libtilevm.so.0 share/tilevm)

@@ -7,6 +7,7 @@ target_link_libraries(tilevm_cslc
 target_compile_options(tilevm_cslc PRIVATE -O0)
 target_compile_definitions(tilevm_cslc PRIVATE TILEVM_VERSION="${PROJECT_VERSION}")
 
+tilevm_configure(bin/csdb csdb.sh)
 tilevm_configure(bin/cs_python cs_python.sh)
 tilevm_configure(bin/cs_readelf cs_readelf.sh)
 tilevm_configure(bin/sdk_debug_shell sdk_debug_shell.sh)
