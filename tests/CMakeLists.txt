@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
-add_library(tilevm_test_support STATIC support/inspection.cpp support/main.cpp support/support.cpp)
+add_library(tilevm_test_support STATIC support/inspection.cpp support/main.cpp support/support.cpp
+  support/travel.cpp)
 tilevm_publish_headers(tilevm_test_support tests)
 target_link_libraries(tilevm_test_support PUBLIC tilevm_assembler tilevm_runtime doctest::doctest)
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
@@ -43,6 +44,7 @@ function(tilevm_add_python_tests name)
     TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT})
 endfunction()
 
-foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values docs formats install fuzz)
+foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values dap docs
+    formats install fuzz)
   add_subdirectory(${area})
 endforeach()

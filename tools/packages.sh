@@ -15,6 +15,8 @@ esac
 test_packages=(chromium csmith groff-base libclang-rt-19-dev python3-pip python3-pytest python3-wheel)
 deb_packages=(dpkg-dev file)
 lint_packages=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
+# An npm from elsewhere may conflict with Debian's.
+command -v npm >/dev/null || test_packages+=(npm) lint_packages+=(npm)
 bench_packages=(qemu-user time)
 
 environment=$root/.tilevm-conda

@@ -1,0 +1,1 @@
+tilevm_share(editors/vscode vscode)
