@@ -55,6 +55,7 @@ void profiling_dpu();
 void profiling_wse();
 void filtering();
 void checking();
+void debugging();
 void build_scaling();
 
 }  // namespace tilevm::bench

@@ -36,6 +36,7 @@ constexpr Group groups[] = {
     {"profile-wse", "the same on a wafer", profiling_wse},
     {"filter", "--trace and --timeline of 1,000 cycles of one core", filtering},
     {"check", "--check against the stepper", checking},
+    {"debug", "the debugger, 100 million instructions into a run", debugging},
     {"build", "building ten times the largest real source", build_scaling},
 };
 
