@@ -67,8 +67,7 @@ SDValue offset_from(SDValue pointer, std::int64_t bytes, const SDLoc& place, Sel
 }
 
 // `ldma` and `sdma` move 1 + immediate + (top byte of the WRAM address) words of 8 bytes. A size that is not
-// constant goes into that byte by the same instructions as in the vendor's code, which `--check` follows to
-// find a bad size.
+// constant goes into that byte by the same instructions as in the vendor's code.
 SDValue lower_dma(unsigned opcode, const TargetLowering::CallLoweringInfo& call) {
   SelectionDAG& dag = call.DAG;
   SDValue wram = call.OutVals[0];
@@ -82,12 +81,16 @@ SDValue lower_dma(unsigned opcode, const TargetLowering::CallLoweringInfo& call)
         dag.getMachineNode(Tile::LSR_ADD, call.DL, MVT::i32, dag.getAllOnesConstant(call.DL, MVT::i32), bytes,
                            dag.getTargetConstant(3, call.DL, MVT::i32)),
         0);
+    // This flag reaches the machine instruction, where it tells access_notes.cpp of a transfer's size.
+    SDNodeFlags mark;
+    mark.setUnpredictable(true);
+    further_words->setFlags(mark);
     wram = dag.getNode(
         ISD::ADD, call.DL, MVT::i32, wram,
         dag.getNode(ISD::SHL, call.DL, MVT::i32, further_words, dag.getConstant(24, call.DL, MVT::i32)));
   }
   return dag.getNode(opcode, call.DL, MVT::Other, call.Chain, wram, call.OutVals[1],
-                     dag.getTargetConstant(immediate, call.DL, MVT::i32));
+                     dag.getTargetConstant(immediate, call.DL, MVT::i32), dag.getSrcValue(call.CB));
 }
 
 // Turns a call to one of abi.hpp's builtins into its instruction. Returns the chain, or nothing for an

@@ -21,9 +21,6 @@ def add_like : PatFrags<(ops node:$a, node:$b), [(add node:$a, node:$b), (disjoi
 
 foreach name = ["AND_HALF", "OR_HALF", "XOR_HALF", "MUL_UL_UL", "MUL_SL_UL", "MUL_SL_SL"] in
   def name#_node : SDNode<"TileISD::"#name, SDTIntBinOp>;
-def Transfer : SDTypeProfile<0, 3, [SDTCisVT<0, i32>, SDTCisVT<1, i32>, SDTCisVT<2, i32>]>;
-foreach name = ["LDMA", "SDMA"] in
-  def name#_node : SDNode<"TileISD::"#name, Transfer, [SDNPHasChain, SDNPMayLoad, SDNPMayStore, SDNPSideEffect]>;
 
 let Defs = [CARRY] in {
   def SUBir : Inst<(outs Word:$rd), (ins unknown:$x, Source:$ra), "sub $rd, $x, $ra", fuses_sign>;
@@ -177,10 +174,6 @@ let Predicates = [IsDpu] in {
   def : Pat<(truncstorei8 (i32 imm:$x), near_address:$at), (SBi near_address:$at, (SignedByte $x))>;
   def : Pat<(truncstorei16 (i32 imm:$x), near_address:$at), (SHi near_address:$at, (SignedHalf $x))>;
   def : Pat<(store signed16:$x, near_address:$at), (SWi near_address:$at, (Target32 $x))>;
-
-  foreach name = ["LDMA", "SDMA"] in
-    def : Pat<(!cast<SDNode>(name#"_node") source:$wram, i32:$mram, timm:$words),
-              (!cast<Inst>(name) source:$wram, $mram, timm:$words)>;
 
   def : Pat<(trap), (HALT)>;
 }

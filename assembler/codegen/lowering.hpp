@@ -6,6 +6,7 @@
 #include <llvm/CodeGen/SelectionDAG.h>
 #include <llvm/CodeGen/TargetLowering.h>
 
+#include "tilevm/assembler/codegen/access_notes.hpp"
 #include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
@@ -17,7 +18,7 @@ enum : unsigned {
   RETURN,
   // The running tasklet's number.
   TASKLET,
-  // Transfers from MRAM to WRAM, and back.
+  // Transfers from MRAM to WRAM, and back. The last operand is the call that asked for the transfer.
   LDMA,
   SDMA,
 
@@ -93,6 +94,9 @@ class TileLowering : public TargetLowering {
   bool convertSelectOfConstantsToMath(EVT) const override { return true; }
   // For helpers that LLVM calls with a 64-bit value already in halves: the DPU wants the high word first.
   bool shouldSplitFunctionArgumentsAsLittleEndian(const DataLayout&) const override { return !dpu_; }
+  MachineMemOperand::Flags getTargetMMOFlags(const Instruction& access) const override {
+    return tilevm::codegen::flags_of_marks(access);
+  }
   bool useSoftFloat() const override { return dpu_; }
   bool softPromoteHalfType() const override { return dpu_; }
 

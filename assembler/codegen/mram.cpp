@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/access_notes.hpp"
 
 namespace tilevm::codegen {
 namespace {
@@ -23,7 +24,9 @@ AllocaInst* temporary(Instruction& user, Type* type) {
 // destination and then the source: m for MRAM, and w for WRAM.
 class MramAccess : IRBuilder<> {
  public:
-  explicit MramAccess(Instruction& access) : IRBuilder(&access), module_(*access.getModule()) {}
+  explicit MramAccess(Instruction& access) : IRBuilder(&access), module_(*access.getModule()) {
+    CollectMetadataToCopy(&access, {access.getContext().getMDKindID(atomic_metadata)});
+  }
 
   void replace(LoadInst& load) {
     Value* address = load.getPointerOperand();

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/access_notes.hpp"
 #include "tilevm/assembler/codegen/block_moves.hpp"
 #include "tilevm/assembler/codegen/mram.hpp"
 
@@ -26,6 +27,7 @@ void make_non_atomic(Access& access) {
   if (!access.isAtomic()) return;
   access.setAtomic(AtomicOrdering::NotAtomic);
   access.setVolatile(true);
+  mark_as_atomic(access);
   IRBuilder<>(&access).CreateFence(AtomicOrdering::SequentiallyConsistent);
   IRBuilder<>(access.getNextNode()).CreateFence(AtomicOrdering::SequentiallyConsistent);
 }
@@ -35,14 +37,17 @@ void make_non_atomic(Access& access) {
 void put_under_lock(Instruction& operation) {
   FunctionType* type = FunctionType::get(Type::getVoidTy(operation.getContext()), false);
   const auto add_before = [&](Instruction* next, StringRef text) {
-    IRBuilder<>(next).CreateCall(InlineAsm::get(type, text, "~{memory}", true));
+    return IRBuilder<>(next).CreateCall(InlineAsm::get(type, text, "~{memory}", true));
   };
-  add_before(&operation, "acquire zero, __atomic_operations_lock, nz, .");
-  add_before(operation.getNextNode(), "release zero, __atomic_operations_lock, nz, .+1");
+  Instruction* acquire = add_before(&operation, "acquire zero, __atomic_operations_lock, nz, .");
+  Instruction* release =
+      add_before(operation.getNextNode(), "release zero, __atomic_operations_lock, nz, .+1");
   if (auto* update = dyn_cast<AtomicRMWInst>(&operation))
     lowerAtomicRMWInst(update);
   else
     lowerAtomicCmpXchgInst(cast<AtomicCmpXchgInst>(&operation));
+  for (Instruction& part : make_range(acquire->getIterator(), release->getIterator()))
+    if (isa<LoadInst, StoreInst>(part)) mark_as_atomic(part);
 }
 
 // To clang 12 a minimum or maximum is a selection, which becomes a branch before instructions are selected.
@@ -169,6 +174,7 @@ void prepare_for_optimiser(Module& module) {
 
 void prepare_for_selection(Module& module) {
   const bool on_dpu = module.getTargetTriple() == dpu_triple;
+  list_block_copies(module);
   for (GlobalVariable& variable : module.globals())
     if (in_mram(&variable) && !variable.hasSection() && !variable.isDeclaration())
       variable.setSection(".mram");

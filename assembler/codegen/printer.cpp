@@ -17,6 +17,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/access_notes.hpp"
 #include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
@@ -122,6 +123,8 @@ class Printer : public AsmPrinter {
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
       : AsmPrinter(machine, std::move(streamer)) {}
 
+  void emitStartOfAsmFile(Module& module) override { access_notes_.begin_module(module); }
+
   // A constant has no place in the source. It belongs to the statement that follows, not to the one before.
   bool runOnMachineFunction(MachineFunction& function) override {
     for (MachineBasicBlock& block : function) {
@@ -148,6 +151,7 @@ class Printer : public AsmPrinter {
   // Records the frame's size for the linker's check of the stack, since the code of a function that calls no
   // other does not show it.
   void emitFunctionBodyEnd() override {
+    access_notes_.end_function();
     const std::uint64_t bytes = MF->getFrameInfo().getStackSize();
     if (!is_dpu(*MF) || bytes == 0) return;
     OutStreamer->pushSection();
@@ -160,6 +164,7 @@ class Printer : public AsmPrinter {
   void emitInstruction(const MachineInstr* instruction) override {
     if (instruction->getOpcode() == Tile::FUSED_JUMP) return;
     if (closes_repeated_loop(*instruction)) OutStreamer->emitRawText("\trepeat");
+    access_notes_.add(*instruction);
     MCInst lowered;
     lowered.setOpcode(instruction->getOpcode());
     for (const MachineOperand& operand : instruction->explicit_operands()) lowered.addOperand(lower(operand));
@@ -217,6 +222,8 @@ class Printer : public AsmPrinter {
     if (operand.isCPI()) return address(GetCPISymbol(operand.getIndex()), operand.getOffset());
     return address(GetBlockAddressSymbol(operand.getBlockAddress()), operand.getOffset());
   }
+
+  tilevm::codegen::AccessNoteWriter access_notes_{*this};
 };
 
 }  // namespace

@@ -261,6 +261,25 @@ class Selector : public SelectionDAGISel {
     ReplaceNode(store, selected);
   }
 
+  // The instruction gets a memory operand for each of its two pointers, from which access notes are made.
+  void select_transfer(SDNode* transfer, unsigned opcode) {
+    const auto& call = *cast<CallBase>(cast<SrcValueSDNode>(transfer->getOperand(4))->getValue());
+    const auto flags = MachineMemOperand::MOLoad | MachineMemOperand::MOStore |
+                       MachineMemOperand::MOVolatile | tilevm::codegen::flags_of_marks(call);
+    const auto memory = [&](unsigned argument) {
+      const Value* pointer = call.getArgOperand(argument);
+      return MF->getMachineMemOperand(
+          pointer->getType()->isPointerTy() ? MachinePointerInfo(pointer) : MachinePointerInfo(), flags,
+          LocationSize::beforeOrAfterPointer(), Align());
+    };
+    SDValue wram;
+    select_source(transfer->getOperand(1), wram);
+    SDNode* selected = CurDAG->SelectNodeTo(
+        transfer, opcode, MVT::Other,
+        {wram, transfer->getOperand(2), transfer->getOperand(3), transfer->getOperand(0)});
+    CurDAG->setNodeMemRefs(cast<MachineSDNode>(selected), {memory(0), memory(1)});
+  }
+
   bool replace(SDNode* node, unsigned opcode, ArrayRef<SDValue> operands) {
     CurDAG->SelectNodeTo(node, opcode, node->getValueType(0), operands);
     return true;
@@ -327,6 +346,8 @@ class Selector : public SelectionDAGISel {
         replace_by_words(node, CurDAG->getMachineNode(move, SDLoc(node), MVT::Untyped, node->getOperand(0)));
         return true;
       }
+      case TileISD::LDMA: select_transfer(node, Tile::LDMA); return true;
+      case TileISD::SDMA: select_transfer(node, Tile::SDMA); return true;
       case TileISD::LOAD_PAIR: select_load_pair(cast<MemSDNode>(node)); return true;
       case TileISD::STORE_PAIR: select_store_pair(cast<MemSDNode>(node)); return true;
       default: return false;
