@@ -5,6 +5,7 @@ target_link_libraries(tilevm_emulator PUBLIC tilevm_isa)
 
 add_subdirectory(jit)
 add_subdirectory(ordering)
+add_subdirectory(check)
 add_subdirectory(profile)
 add_subdirectory(ipu)
 add_subdirectory(dpu)

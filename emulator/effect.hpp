@@ -13,8 +13,8 @@
 
 namespace tilevm {
 
-// One thing that an instruction read from memory, changed, or has to tell a checker. Each kind fills in the
-// fields that its constructor takes, and leaves the others zero.
+// One thing that an instruction read from memory or changed. Each kind fills in the fields that its
+// constructor takes, and leaves the others zero.
 struct Effect {
   enum class Kind : std::uint8_t {
     register_write,
@@ -22,26 +22,11 @@ struct Effect {
     memory_write,
     // A change that only `text` describes: "wakes tasklet 3".
     other,
-    // Whatever a thread did before releasing `object` happens before what another does after acquiring it.
-    acquire,
-    release,
-    // Like `acquire` and `release`, for a lock in memory, which the thread that took it should release.
-    lock,
-    unlock,
-    // What this thread did so far happens before what `thread` does next.
-    wake,
-    // What `thread` did so far happens before what this thread does next.
-    join,
-    // A heap hands out a block of memory, whose contents count as never written.
-    allocation,
     // The core's DMA engine works on this instruction's transfer.
     transfer,
     // A wavelet leaves or enters the processor.
     send,
     receive,
-    // A rule of the machine is broken, as `text` says. Hardware tolerates what is only a warning.
-    error,
-    warning,
   };
 
   // A block is a DMA: a read and then a write of equal size. An element is reached through a descriptor.
@@ -55,28 +40,11 @@ struct Effect {
 
   // For these two, `kind` is `memory_read` or `memory_write`. The caller adds an element's size and value.
   static Effect block_access(Kind kind, Space space, std::uint32_t address, std::uint32_t size) {
-    return {.kind = kind,
-            .access = Access::block,
-            .space = space,
-            .address = address,
-            .size = size,
-            .anchor = address};
+    return {.kind = kind, .access = Access::block, .space = space, .address = address, .size = size};
   }
-  static Effect element_access(Kind kind, std::uint32_t address, std::uint32_t anchor) {
-    return {.kind = kind, .access = Access::element, .address = address, .anchor = anchor};
+  static Effect element_access(Kind kind, std::uint32_t address) {
+    return {.kind = kind, .access = Access::element, .address = address};
   }
-  static Effect allocated(Space space, std::uint32_t address, std::uint32_t size) {
-    return {.kind = Kind::allocation, .space = space, .address = address, .size = size};
-  }
-
-  // `kind` is `acquire` or `release`.
-  static Effect on_object(Kind kind, std::uint32_t object) { return {.kind = kind, .object = object}; }
-  // `kind` is `lock` or `unlock`. A lock's address is also its number as an object.
-  static Effect on_lock(Kind kind, Space space, std::uint32_t address) {
-    return {.kind = kind, .space = space, .address = address, .object = address};
-  }
-  static Effect woke(std::uint32_t thread) { return {.kind = Kind::wake, .thread = thread}; }
-  static Effect joined(std::uint32_t thread) { return {.kind = Kind::join, .thread = thread}; }
 
   static Effect transferred(Cycle begin, Cycle end) {
     return {.kind = Kind::transfer,
@@ -92,8 +60,6 @@ struct Effect {
   }
 
   static Effect other(std::string text) { return {.kind = Kind::other, .text = std::move(text)}; }
-  static Effect error(std::string text) { return {.kind = Kind::error, .text = std::move(text)}; }
-  static Effect warning(std::string text) { return {.kind = Kind::warning, .text = std::move(text)}; }
 
   std::string_view register_name() const { return register_name_chars.data(); }
   Cycle transfer_end() const { return transfer_begin + transfer_cycles; }
@@ -106,15 +72,8 @@ struct Effect {
   std::uint32_t address = 0;
   // How many bytes of memory, or of a register, are concerned.
   std::uint32_t size = 0;
-  // An address in the variable or heap block that a block or an element must stay within.
-  std::uint32_t anchor = 0;
   // The data that moved, if it has at most 8 bytes.
   std::uint64_t value = 0;
-
-  // What threads synchronise through. Each target numbers these within a core.
-  std::uint32_t object = 0;
-  // The other thread of a `wake` or a `join`.
-  std::uint32_t thread = 0;
 
   // A wavelet's colour, the core that sent it (UINT32_MAX for the host), and the cycle in which it did.
   std::uint32_t colour = 0;

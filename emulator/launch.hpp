@@ -13,6 +13,9 @@
 namespace tilevm {
 
 class Observer;
+namespace check {
+class FindingSink;
+}
 namespace profile {
 class Collector;
 }
@@ -42,6 +45,8 @@ struct EngineOptions {
   bool orders_accesses = true;
   // When set, is told where the cycles go. Call its `begin` first.
   profile::Collector* profile = nullptr;
+  // When set, the launch is checked. Check all of a machine's launches or none.
+  check::FindingSink* findings = nullptr;
 };
 
 struct RegisterValue {

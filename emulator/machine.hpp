@@ -1,6 +1,6 @@
 #pragma once
 
-// The interface through which hosts, the debugger and the checkers reach any target's cores.
+// The interface through which hosts and the debugger reach any target's cores.
 
 #include <memory>
 #include <optional>
@@ -29,6 +29,10 @@ struct Placement {
 
 // Memory that the program leaves free for a host's buffers. Areas may overlap, as a bank does its region.
 struct FreeArea {
+  bool holds(Space in, std::uint32_t address) const {
+    return in == space && address >= begin && address < end;
+  }
+
   std::string name;
   Space space = 0;
   std::uint32_t begin = 0;
@@ -101,14 +105,7 @@ class Machine {
   // have.
   virtual std::string describe(std::uint32_t /*core*/, std::string_view /*topic*/) const { return {}; }
 
-  // For the checkers.
-
-  // Memory to which loading gives no value, such as stacks and heaps.
-  virtual std::vector<FreeArea> uninitialised(std::uint32_t /*core*/) const { return {}; }
-  // What has been written in a space since the core was loaded. The machine adds the host's writes, and a
-  // checker the program's. Null if the machine keeps no such record.
-  virtual ByteRanges* written(std::uint32_t /*core*/, Space /*space*/) { return nullptr; }
-  // What would be wrong if the run ended now, such as wavelets that nobody has received.
+  // For --check: what would be wrong if the run ended now, such as wavelets that nobody has received.
   virtual Diagnostics check_end_of_run() const { return {}; }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a tracer, a checker or the debugger watches a launch: the machine shows an Observer each Step.
+// How a tracer or the debugger watches a launch: the machine shows an Observer each Step.
 
 #include <cstdint>
 #include <span>
@@ -33,23 +33,16 @@ struct Step {
   std::uint32_t address = 0;
   const Operation* operation = nullptr;
   std::span<const Effect> effects;
-  // In these masks, bit n stands for entry n of Machine::registers. A value that is only stored to memory
-  // does not count as read, since saving a register is harmless.
-  std::uint64_t registers_read = 0;
-  std::uint64_t registers_written = 0;
-  std::uint64_t registers_set_at_launch = UINT64_MAX;
   // The least number of cycles until the thread's next instruction, or 0 for the machine's usual turn.
   std::uint32_t latency = 0;
   Work work;
 };
 
-// What an observer needs beyond memory accesses, synchronisation, transfers and wavelets. The rest costs
+// What an observer needs beyond memory accesses, transfers and wavelets. The rest costs
 // time, and a machine may leave it out.
 struct Interest {
   // Effects of the kinds `register_write` and `other`.
   bool descriptions = true;
-  // Register masks, and effects of the kinds `allocation`, `error` and `warning`.
-  bool checks = false;
   // Calls of Observer::before.
   bool pauses = false;
   // The `sender` and `sent_at` of a `receive`.

@@ -245,6 +245,13 @@ std::vector<InlinedCall> DebugInfo::inlined_calls(std::uint32_t code_address) co
   return calls;
 }
 
+std::vector<std::string> DebugInfo::inlined_library_functions(std::uint32_t code_address) const {
+  std::vector<std::string> names;
+  for (const InlinedCall& call : reader_->inlined_calls(reader_->debug_address(code_address)))
+    if (call.calls_library) names.push_back(call.function);
+  return names;
+}
+
 std::optional<DataType> DebugInfo::type_of(const Symbol& variable) const {
   if (!variable.section) return std::nullopt;
   const Dwarf_Addr address =

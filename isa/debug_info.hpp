@@ -54,6 +54,8 @@ class DebugInfo {
   // The inlined calls that an instruction is within, outermost first. As above, our device headers' functions
   // count as their caller.
   std::vector<InlinedCall> inlined_calls(std::uint32_t code_address) const;
+  // The names of the device libraries' functions that have been inlined at an instruction.
+  std::vector<std::string> inlined_library_functions(std::uint32_t code_address) const;
 
   std::optional<DataType> type_of(const Symbol& variable) const;
 

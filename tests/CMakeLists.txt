@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
-add_library(tilevm_test_support STATIC support/inspection.cpp support/main.cpp support/support.cpp
-  support/travel.cpp)
+add_library(tilevm_test_support STATIC support/checking.cpp support/inspection.cpp support/main.cpp
+  support/support.cpp support/travel.cpp)
 tilevm_publish_headers(tilevm_test_support tests)
 target_link_libraries(tilevm_test_support PUBLIC tilevm_assembler tilevm_runtime doctest::doctest)
 # Tests spend their time in the libraries, and compile several times faster unoptimised.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/iram.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/profile/step_counter.hpp"
@@ -74,10 +75,13 @@ LaunchResult Dpu::launch(const Launch& launch, const EngineOptions& options, std
   if (options.profile != nullptr && steps)
     counter.emplace(options, core, state_->executable->call_tree(), can_spin);
   Run run(*state_, launch, counter ? counter->options() : options, core);
+  const auto checker = options.findings != nullptr ? std::make_unique<Checker>(run) : nullptr;
+  run.checker = checker.get();
   if (steps)
     run_stepper(run);
   else
     run_fast(run);
+  if (checker) checker->end_launch();
   return run.finish();
 }
 

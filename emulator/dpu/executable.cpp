@@ -33,7 +33,26 @@ profile::Flow flow_of(const Operation& op) {
   return op.opcode == opcode_of<core::Call> ? profile::Flow{jump} : profile::Flow{indirect_jump, op.a};
 }
 
+Word end_of_sections(const Program& program, Space space) {
+  Word end = 0;
+  for (const Section& section : program.sections)
+    if (section.space == space) end = std::max(end, section.address + section.size);
+  return static_cast<Word>(round_up(end, dma_granule));
+}
+
+jit::Outline outline_of(std::uint32_t instruction_count) {
+  return {instruction_count, Executable::instruction_time, most_overrun * Executable::instruction_time};
+}
+
 }  // namespace
+
+// UPMEM's linker names the WRAM heap only in a program that allocates, and a stripped one has no names.
+FreeArea heap_of(const Program& program, Space space) {
+  const Symbol* symbol = program.find_symbol(space == mram_space ? mram_heap_symbol : wram_heap_symbol);
+  return {space == mram_space ? "mram" : "wram", space,
+          symbol != nullptr ? symbol->address : end_of_sections(program, space),
+          as_dpu(*program.chip).size_of(space)};
+}
 
 Executable::Executable(std::shared_ptr<const Image> image)
     : image_(for_dpu(std::move(image))),
@@ -41,8 +60,9 @@ Executable::Executable(std::shared_ptr<const Image> image)
       loads_code_(uses(program(), opcode_of<LoadCode>)),
       preempts_(uses(program(), opcode_of<ClearRunning>)),
       stack_guards_(program()),
-      jit_({instruction_count_, instruction_time, most_overrun * instruction_time},
-           [this](jit::Tier) { return describe_for_jit(*this); }) {
+      jit_(outline_of(instruction_count_), [this](jit::Tier) { return describe_for_jit(*this, false); }),
+      checked_jit_(outline_of(instruction_count_),
+                   [this](jit::Tier) { return describe_for_jit(*this, true); }) {
   code_.resize(program().code_base);
   code_.insert(code_.end(), program().code.begin(), program().code.end());
   code_.emplace_back();

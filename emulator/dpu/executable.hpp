@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/dpu/dpu.hpp"
 #include "tilevm/emulator/dpu/stack_guards.hpp"
 #include "tilevm/emulator/jit/program.hpp"
@@ -51,10 +52,13 @@ class Executable {
 
   // The JIT runs the instructions that concern one tasklet alone. Its time is in turns (revolver.hpp), so
   // each instruction takes `instruction_time`, the turns of one revolution.
-  const jit::Program& jit() const { return jit_; }
+  const jit::Program& jit(bool is_checked = false) const { return is_checked ? checked_jit_ : jit_; }
   static constexpr std::uint32_t instruction_time = 32;
   // The JIT's code leaves a flag unwritten if every path overwrites it within this many instructions.
   static constexpr std::uint32_t flag_lifetime = 64;
+
+  // For --check. facts_of, in checker.hpp, fills it.
+  check::LazyFacts facts;
 
  private:
   std::shared_ptr<const Image> image_;
@@ -66,11 +70,15 @@ class Executable {
   bool preempts_ = false;
   StackGuards stack_guards_;
   jit::Program jit_;
+  jit::Program checked_jit_;
 
   mutable std::mutex debug_mutex_;
   mutable std::optional<DebugInfo> debug_info_;
   mutable std::shared_ptr<const profile::CallTree> call_tree_;
   FrameInfo frame_info_{program()};
 };
+
+// The free memory above a program's WRAM or MRAM.
+FreeArea heap_of(const Program& program, Space space);
 
 }  // namespace tilevm::dpu

@@ -1,10 +1,12 @@
 // The fast engine. Letting tasklets run ahead (run_ahead.hpp) is a guess, which a conflict in memory or a
 // fault proves wrong. So a launch is run in *intervals*, each from one state of the stepper to another, and
 // an interval that goes wrong is rolled back to the checkpoint at its start. After a conflict it is run again
-// with the memory in question ordered. A fault, like the cycle limit, is left for the stepper to meet.
+// with the memory in question ordered. A fault, like the cycle limit, is left for the stepper to meet,
+// and so is a finding of --check.
 
 #include <algorithm>
 
+#include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/dpu/run_ahead.hpp"
 #include "tilevm/emulator/dpu/step_recorder.hpp"
@@ -36,7 +38,7 @@ class FastEngine {
  public:
   explicit FastEngine(Run& run)
       : run_(run),
-        runner_(run.executable.jit(), run.options, run.profiler != nullptr),
+        runner_(run.executable.jit(run.checker != nullptr), run.options, run.profiler != nullptr),
         speculation_(run.dpu.wram, {.shortest_interval = start_of(shortest_interval),
                                     .orders_accesses = run.options.orders_accesses,
                                     .program = run.dpu.executable,
@@ -49,7 +51,8 @@ class FastEngine {
     for (Cycle reported = 0; !run_.has_ended();) {
       if (run_.seating.cycle - reported >= cycles_between_reports)
         run_.report_progress(reported = run_.seating.cycle);
-      if (const std::uint32_t room = room_before(std::min(deadline_, window_.opens_at())); room != 0)
+      if (const std::uint32_t room = room_before(std::min({deadline_, suspect_cycle_, window_.opens_at()}));
+          room != 0)
         try_interval(room);
       else
         step_for(flag_revolutions);
@@ -91,6 +94,7 @@ class FastEngine {
     const bool is_observed = window_.observer_of({now, now + Cycle{revolutions} * max_tasklets}) != nullptr;
     if (is_observed && !recorder_) recorder_ = std::make_unique<StepRecorder>(run_);
     step(run_, revolutions, is_observed ? recorder_.get() : nullptr);
+    if (suspect_cycle_ < run_.seating.cycle) suspect_cycle_ = never;
   }
 
   // For how many revolutions tasklets can run ahead, if the interval is to end before this cycle.
@@ -103,7 +107,11 @@ class FastEngine {
     const ProcessorState processor = static_cast<const ProcessorState&>(run_.dpu);
     const RunState before = static_cast<const RunState&>(run_);
     if (run_.profiler != nullptr) run_.profiler->begin_interval();
-    if (run_interval(room) && debugger_admits_interval()) {
+    if (run_.checker != nullptr) run_.checker->begin_interval();
+    const bool is_right = run_interval(room) && !is_suspect() && debugger_admits_interval();
+    if (is_suspect()) suspect_cycle_ = run_.checker->cycle_to_step();
+    if (run_.checker != nullptr) run_.checker->end_interval(!is_right);
+    if (is_right) {
       if (run_.profiler != nullptr) run_.profiler->commit();
       const Cycle cycles = std::max(run_.seating.cycle, run_.end) - before.seating.cycle;
       return speculation_.checkpoint(start_of(cycles / revolver_cycles));
@@ -116,12 +124,14 @@ class FastEngine {
     if (run_.profiler != nullptr) run_.profiler->roll_back();
   }
 
+  bool is_suspect() const { return run_.checker != nullptr && run_.checker->cycle_to_step() != never; }
+
   // Returns false if the interval must be rolled back.
   bool run_interval(std::uint32_t room) {
     RunAhead ahead(run_, runner_, speculation_, room);
     const std::uint32_t length = std::min(revolution_of(speculation_.interval()), room);
     do {
-      if (!ahead.advance_to(std::min(ahead.revolutions() + quantum, length))) return false;
+      if (!ahead.advance_to(std::min(ahead.revolutions() + quantum, length)) || is_suspect()) return false;
       if (run_.has_ended()) return true;
     } while (ahead.revolutions() < length && speculation_.undo_log().size() < most_undo_bytes &&
              (run_.profiler == nullptr || !run_.profiler->is_full()));
@@ -141,6 +151,8 @@ class FastEngine {
   ordering::Speculation speculation_;
   // The cycle of the limit, or of a fault that has been rolled back.
   Cycle deadline_ = run_.first_forbidden_cycle;
+  // The cycle in which the checker may have something to report.
+  Cycle suspect_cycle_ = never;
   ObserverWindow window_{run_.options.observer, run_.core};
   std::unique_ptr<StepRecorder> recorder_;
 };

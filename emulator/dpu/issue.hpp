@@ -44,10 +44,7 @@ class Issue {
     return spins && next_ == Next::continues ? Next::spins : next_;
   }
 
-  Word read(std::uint8_t number) const {
-    if constexpr (is_observed) recorder_->reads_register(number);
-    return tasklet_.registers[number];
-  }
+  Word read(std::uint8_t number) const { return tasklet_.registers[number]; }
 
   void write(std::uint8_t number, Word value) {
     if (next_ == Next::faults) return;
@@ -149,7 +146,7 @@ class Issue {
     is_blocked_ = lock.is_set;
     if (is_blocked_) return 1;
     take(lock);
-    if constexpr (is_observed) recorder_->locks(Effect::Kind::lock, run_.statuses[number_].sync_operand);
+    if constexpr (is_observed) recorder_->changes_lock(true, run_.statuses[number_].sync_operand);
     return 0;
   }
 
@@ -173,7 +170,7 @@ class Issue {
 
   Word release(Word index) {
     const bool was_set = std::exchange(atomic_bit(index).is_set, false);
-    if constexpr (is_observed) recorder_->locks(Effect::Kind::unlock, run_.statuses[number_].sync_operand);
+    if constexpr (is_observed) recorder_->changes_lock(false, run_.statuses[number_].sync_operand);
     return was_set;
   }
 

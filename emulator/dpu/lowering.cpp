@@ -2,6 +2,7 @@
 
 #include "tilevm/emulator/dpu/lowering.hpp"
 
+#include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/executable.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
 #include "tilevm/isa/dpu/operations.hpp"
@@ -36,12 +37,17 @@ struct ReleaseRecorder {
   std::uint32_t address;
 };
 
-void record_instruction(jit::Recorder& recorder, const Executable& executable, std::uint32_t address) {
+void record_instruction(jit::Recorder& recorder, const Executable& executable, std::uint32_t address,
+                        bool is_checked) {
   const Operation& op = executable.operation_at(address);
   if (const StackGuard guard = executable.stack_guards().at(address); guard.kind != StackGuard::Kind::none)
     recorder.leave_if(guard.applies(recorder));
-  if (op.opcode < Lowered::size) return Lowered::handlers<jit::Recorder>[op.opcode](recorder, op);
-  if (op.opcode != opcode_of<Release>) return recorder.leave();
+  if (op.opcode < Lowered::size) {
+    Lowered::handlers<jit::Recorder>[op.opcode](recorder, op);
+    if (is_checked) record_checks(recorder, executable, address);
+    return;
+  }
+  if (op.opcode != opcode_of<Release> || is_checked) return recorder.leave();
   const ReleaseRecorder machine{recorder, executable, address};
   Release::execute(machine, op);
 }
@@ -67,20 +73,23 @@ std::vector<std::uint32_t> likely_entries(const Executable& executable) {
 
 }  // namespace
 
-jit::Guest describe_for_jit(const Executable& executable) {
-  jit::Guest guest{.conventions = {.memory_size = executable.chip().size_of(wram_space), .has_stamps = true},
+jit::Guest describe_for_jit(const Executable& executable, bool is_checked) {
+  jit::Guest guest{.conventions = {.memory_size = executable.chip().size_of(wram_space),
+                                   .has_stamps = true,
+                                   .stamps_every_load = is_checked},
                    .instruction_count = executable.instruction_count(),
                    .flags = {reg::last_result, reg::carry},
                    .flag_lifetime = Executable::flag_lifetime,
                    .entry_points = likely_entries(executable)};
-  guest.record = [&executable](jit::Recorder& recorder, std::uint32_t address) {
-    record_instruction(recorder, executable, address);
+  guest.record = [&executable, is_checked](jit::Recorder& recorder, std::uint32_t address) {
+    record_instruction(recorder, executable, address, is_checked);
     return jit::Recorded{Executable::instruction_time};
   };
   for (const std::uint8_t number : {reg::zero, reg::one, reg::lneg, reg::mneg})
     guest.constant_registers.emplace_back(number, reg::constant(number, 0));
   guest.never_read.set(reg::discard);
   guest.conventions.kept_in_memory.set(reg::held_lock).set(reg::release_time);
+  guest.conventions.kept_in_memory.set(reg::first_for_checks + check::passed_address);
   return guest;
 }
 

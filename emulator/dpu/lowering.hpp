@@ -18,10 +18,12 @@ class Executable;
 namespace reg {
 inline constexpr std::uint8_t held_lock = count;
 inline constexpr std::uint8_t release_time = count + 1;
-inline constexpr std::uint8_t count_for_jit = count + 2;
+// The words of check::CheckRegister follow.
+inline constexpr std::uint8_t first_for_checks = count + 2;
+inline constexpr std::uint8_t count_for_jit = first_for_checks + 4;
 }  // namespace reg
 
 // The executable must outlive the result.
-jit::Guest describe_for_jit(const Executable& executable);
+jit::Guest describe_for_jit(const Executable& executable, bool is_checked);
 
 }  // namespace tilevm::dpu

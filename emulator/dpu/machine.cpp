@@ -13,13 +13,6 @@
 namespace tilevm::dpu {
 namespace {
 
-Word end_of_sections(const Program& program, Space space) {
-  Word end = 0;
-  for (const Section& section : program.sections)
-    if (section.space == space) end = std::max(end, section.address + section.size);
-  return static_cast<Word>(round_up(end, dma_granule));
-}
-
 class DpuMachine : public tilevm::Machine {
  public:
   explicit DpuMachine(std::vector<Dpu*> dpus) : dpus_(std::move(dpus)) {}
@@ -44,7 +37,7 @@ class DpuMachine : public tilevm::Machine {
   // A heap's symbol names all the memory that follows it.
   std::optional<Placement> locate(std::uint32_t core, std::string_view name) const override {
     if (name == "DPU_MRAM_HEAP_POINTER_NAME" || name == "DPU_MRAM_HEAP_POINTER" || name == mram_heap_symbol) {
-      const FreeArea area = heap(core, mram_heap_symbol, mram_space);
+      const FreeArea area = heap_of(program(core), mram_space);
       return Placement{area.space, area.begin, area.end - area.begin,
                        program(core).find_symbol(mram_heap_symbol)};
     }
@@ -52,7 +45,7 @@ class DpuMachine : public tilevm::Machine {
   }
 
   std::vector<FreeArea> free_areas() const override {
-    return {heap(0, mram_heap_symbol, mram_space), heap(0, wram_heap_symbol, wram_space)};
+    return {heap_of(program(0), mram_space), heap_of(program(0), wram_space)};
   }
 
   void read(std::uint32_t core, Space space, std::uint32_t address,
@@ -101,22 +94,6 @@ class DpuMachine : public tilevm::Machine {
     return topic == "locks" ? describe_locks(dpus_[core]->state()) : "";
   }
 
-  std::vector<FreeArea> uninitialised(std::uint32_t core) const override {
-    std::vector<FreeArea> areas{heap(core, mram_heap_symbol, mram_space),
-                                heap(core, wram_heap_symbol, wram_space)};
-    areas[0].name = "the MRAM heap";
-    areas[1].name = "the WRAM heap";
-    for (const Section& section : program(core).sections)
-      if (section.name == stacks_section || section.name == noinit_section)
-        areas.push_back({section.space == wram_space ? "the stacks" : "__mram_noinit data", section.space,
-                         section.address, section.address + section.size});
-    return areas;
-  }
-
-  ByteRanges* written(std::uint32_t core, Space space) override {
-    return space == wram_space || space == mram_space ? &dpus_[core]->state().written[space] : nullptr;
-  }
-
  private:
   void print_logs(const EngineOptions& options, Diagnostics& warnings) const {
     for (std::uint32_t core = 0; core < core_count(); ++core) {
@@ -125,14 +102,6 @@ class DpuMachine : public tilevm::Machine {
       if (!log.text.empty()) options.print(log.text);
       if (log.overflowed) warnings.push_back(log_overflow(Severity::warning, dpu.number()));
     }
-  }
-
-  // UPMEM's linker names the WRAM heap only in a program that allocates, and a stripped one has no names.
-  FreeArea heap(std::uint32_t core, std::string_view symbol_name, Space space) const {
-    const Symbol* symbol = program(core).find_symbol(symbol_name);
-    return {space == mram_space ? "mram" : "wram", space,
-            symbol != nullptr ? symbol->address : end_of_sections(program(core), space),
-            as_dpu(*program(core).chip).size_of(space)};
   }
 
   std::span<std::uint8_t> bytes_at(std::uint32_t core, Space space, std::uint32_t address,

@@ -123,6 +123,7 @@ struct FaultRecord {
   Cycle cycle = 0;
 };
 
+class Checker;
 class Profiler;
 class StepRecorder;
 
@@ -207,14 +208,17 @@ struct Run : RunState {
   Word entry = 0;
   // Whether the entry is a function rather than start-up code.
   bool is_direct_call = false;
-  // The fast engine clears this once a tasklet has released a lock that another was about to release.
-  bool may_defer_releases = true;
+  // The fast engine clears this once a tasklet has released a lock that another was about to release. The
+  // checker must see every release.
+  bool may_defer_releases = options.findings == nullptr;
   // The registers to which the launch gave a value.
   std::array<Mask, max_tasklets> given_registers{};
   // Set while the fast engine profiles the launch.
   Profiler* profiler = nullptr;
   // Set while the fast engine runs an interval for a debugger.
   ordering::DebugWindow* debug_window = nullptr;
+  // Null without --check.
+  Checker* checker = nullptr;
 };
 
 // Turns the ring one cycle at a time, for that many revolutions or until the launch has ended.

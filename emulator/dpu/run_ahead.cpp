@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/issue.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 
@@ -126,10 +127,11 @@ inline Turn RunAhead::interpret_briefly(Tasklet& tasklet, Turn first) {
   return jit::time_of(progress.clock) < end ? jit::time_of(progress.clock) : run_with_checks(tasklet, end);
 }
 
-// The general case: near the limit, before the program is compiled, or while it is profiled.
+// The general case: near the limit, before the program is compiled, or while it is profiled or checked.
 [[gnu::noinline]] Turn RunAhead::run_with_checks(Tasklet& tasklet, Turn first, Turn interpret_until) {
   Profiler* const profiler = run_.profiler;
   if (profiler != nullptr) profiler->before_run(first, tasklet.pc, runner_.environment);
+  if (run_.checker != nullptr) run_.checker->select(&tasklet - run_.dpu.tasklets.data(), runner_.environment);
   jit::Progress progress{tasklet.pc, first};
   if (first < limit_ && tasklet.pc != host_return_address) {
     Word* const registers = tasklet.registers.data();
@@ -142,7 +144,7 @@ inline Turn RunAhead::interpret_briefly(Tasklet& tasklet, Turn first) {
   tasklet.pc = progress.address;
   if (profiler != nullptr)
     profiler->after_run(first, progress, runner_.environment);
-  else if (runner_.is_compiled() && !is_exact_)
+  else if (runner_.is_compiled() && !is_exact_ && run_.checker == nullptr)
     unchecked_limit_ = limit_;
   return jit::time_of(progress.clock);
 }
@@ -154,6 +156,8 @@ inline Turn RunAhead::interpret_briefly(Tasklet& tasklet, Turn first) {
   const std::uint32_t tasklet = run_.seating.occupant[seat_of(turn)];
   const Word pc = run_.dpu.tasklets[tasklet].pc;
   const Operation& op = run_.executable.operation_at(pc);
+  if (run_.checker != nullptr) [[unlikely]]
+    run_.checker->inspect(tasklet, cycle);
   if (run_.checks_events && (run_.executable.stack_guards().at(pc).kind != StackGuard::Kind::none ||
                              run_.debug_window != nullptr)) [[unlikely]]
     return issue_any(turn, cycle);

@@ -1,5 +1,6 @@
 // The stepper, which defines a program's answer: it turns the revolver one cycle at a time.
 
+#include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/issue.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/ordering/debug_window.hpp"
@@ -40,6 +41,8 @@ Next take_turn(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* recor
     return Next::gives_up_seat;
   }
   const Word pc = run.dpu.tasklets[tasklet].pc;
+  if (run.checker != nullptr && cycle < run.first_forbidden_cycle) [[unlikely]]
+    run.checker->inspect(tasklet, cycle);
   const Next next = run.issue(tasklet, cycle, recorder, order);
   if (next == Next::faults) return next;
   if (run.profiler != nullptr) run.profiler->stepped(tasklet, pc, cycle);

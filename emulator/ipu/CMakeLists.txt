@@ -1,5 +1,6 @@
 target_sources(tilevm_emulator PRIVATE
   aux_helpers.cpp
+  checker.cpp
   code.cpp
   control_registers.cpp
   fast.cpp

@@ -60,9 +60,11 @@ struct Fault {
 
 // A worker or the supervisor. Its registers and accumulators survive from one start to the next.
 struct Context {
-  // The JIT takes `registers` and `float_unit` together as its array of registers, so they must come first.
+  // The JIT takes these three together as its array of registers, so they must come first.
   RegisterFile registers;
   FloatUnit float_unit;
+  // The words of check::CheckRegister.
+  std::array<Word, 4> for_checks{};
   Word pc = 0;
   // The first cycle in which it can issue again or, after a fault, the cycle of the fault.
   Cycle ready_at = 0;

@@ -8,6 +8,7 @@
 // done all its work and from which none has done any. An interval that goes wrong is rolled back and run
 // again.
 
+#include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/issue.hpp"
 #include "tilevm/emulator/ipu/profiler.hpp"
@@ -103,8 +104,12 @@ class FastEngine {
     const TileState checkpoint = static_cast<const TileState&>(tile_);
     cut_ = std::min({epoch_ + speculation_.interval(), step_from_, end, limit_});
     runner_.use_shadow(speculation_.stamps(), epoch_);
-    if (run_to_cut() &&
-        (debug_window_ == nullptr || debug_window_->admit_interval(speculation_, tile_.chip.region0, cut_))) {
+    if (tile_.checker != nullptr) tile_.checker->begin_interval();
+    const bool is_right =
+        run_to_cut() &&
+        (debug_window_ == nullptr || debug_window_->admit_interval(speculation_, tile_.chip.region0, cut_));
+    if (tile_.checker != nullptr) tile_.checker->end_interval(!is_right);
+    if (is_right) {
       policy_.committed();
       return move_checkpoint_to_cut();
     }
@@ -176,7 +181,9 @@ class FastEngine {
     is_at_event_[turn.context] = turn.context == supervisor_id;
     if (check.has_conflict) return false;
     // The weights have no stamps, and a fault stops every context. The replay will step through this cycle.
-    if ((changes_weights || has_faulted_) && ahead_until_ > turn.cycle) {
+    // It must also do so where the checker may have something to report.
+    if (((changes_weights || has_faulted_) && ahead_until_ > turn.cycle) ||
+        (tile_.checker != nullptr && tile_.checker->cycle_to_step() != never)) {
       step_from_ = turn.cycle;
       return false;
     }

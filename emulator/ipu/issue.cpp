@@ -1,5 +1,6 @@
 #include "tilevm/emulator/ipu/issue.hpp"
 
+#include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/step_recorder.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
@@ -94,7 +95,6 @@ class SteppedContext : public ContextView {
     Context& worker = *std::ranges::find_if(
         tile_.workers(), [this](const Context& each) { return each.idle_from <= context_.ready_at; });
     tile_.start_worker(worker, entry, tile_.chip.region0 + offset, context_.ready_at + 1);
-    record_order(Effect::woke, worker);
     record("starts worker {}", worker.id());
   }
 
@@ -103,10 +103,8 @@ class SteppedContext : public ContextView {
       return fail(Diagnostic::error({}, "invalid instruction: 'runall' while a worker is still running")
                       .help("wait for the workers with 'sync TEXCH_SYNCZONE_LOCAL'"));
     if (!may_start(entry, vertex_base)) return;
-    for (Context& worker : tile_.workers()) {
+    for (Context& worker : tile_.workers())
       tile_.start_worker(worker, entry, vertex_base + worker.id() * stride, context_.ready_at + 1);
-      record_order(Effect::woke, worker);
-    }
     record("starts all workers");
   }
 
@@ -116,7 +114,6 @@ class SteppedContext : public ContextView {
       fail(Diagnostic::error({}, "sync zone {} reaches beyond this tile, and the exchange is not implemented",
                              zone)
                .help("move data between tiles with copies between launches"));
-    for (const Context& worker : tile_.workers()) record_order(Effect::joined, worker);
   }
 
   void trap(Word number) { fail(Diagnostic::error({}, "breakpoint: 'trap {}' was executed", number)); }
@@ -166,10 +163,6 @@ class SteppedContext : public ContextView {
   template <class... Args>
   void record(fmt::format_string<Args...> text, Args&&... args) {
     if (is_described_) tile_.effects.push_back(Effect::other(fmt::format(text, std::forward<Args>(args)...)));
-  }
-
-  void record_order(Effect (*make)(std::uint32_t thread), const Context& worker) {
-    if (is_observed_) tile_.effects.push_back(make(worker.id()));
   }
 
   [[gnu::noinline]] void record_registers(std::uint32_t first, std::uint32_t count) {
@@ -234,6 +227,8 @@ unsigned issue(Tile& tile, Context& context, Cycle cycle, Observer* observer, Ac
     return 0;
   }
 
+  if (tile.checker != nullptr) [[unlikely]]
+    tile.checker->inspect(context);
   const Position position{context.pc, context.pc + group.bytes()};
   if (observer != nullptr && observer->interest.pauses)
     observer->before({cycle, tile.id, context.id(), position.pc, group.operations});

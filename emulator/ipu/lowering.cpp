@@ -4,6 +4,7 @@
 #include "tilevm/emulator/ipu/lowering.hpp"
 
 #include "tilevm/emulator/ipu/aux_helpers.hpp"
+#include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/recorded_context.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
@@ -56,22 +57,26 @@ std::vector<std::uint32_t> likely_entries(const Code& code) {
 
 }  // namespace
 
-jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool is_stochastic) {
+jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool is_stochastic,
+                            bool is_checked) {
   const Code& code = worker_code.code();
   jit::Guest guest{.conventions = {.memory_size = as_ipu(*code.program().chip).memory_end -
                                                   worker_code.first_plain_address(),
                                    .has_stamps = true,
+                                   .stamps_every_load = is_checked,
                                    .kept_in_memory = float_registers()},
                    .instruction_count = static_cast<std::uint32_t>(code.program().code.size()),
                    .never_read = ~reg::writable,
                    .entry_points = likely_entries(code)};
+  guest.conventions.kept_in_memory.set(first_check_register + check::passed_address);
   for (std::uint8_t number = 0; number < reg::count; ++number)
     if (!reg::is_writable(number) && number != reg::worker_base && number != reg::vertex_base)
       guest.constant_registers.emplace_back(number, 0);
   for (Word address = code.begin(); address < code.end(); address += instruction_bytes)
     guest.conventions.landing_costs.push_back(WorkerCost::of_landing(code.at(address)));
 
-  guest.record = [&, tier, is_stochastic](jit::Recorder& recorder, std::uint32_t index) -> jit::Recorded {
+  guest.record = [&, tier, is_stochastic, is_checked](jit::Recorder& recorder,
+                                                      std::uint32_t index) -> jit::Recorded {
     const Word address = code.begin() + index * instruction_bytes;
     const Group& group = code.at(address);
     if (!group.in_worker) {
@@ -82,7 +87,12 @@ jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool 
     OperationLowering lowering{recorder, {recorder, worker_code, is_stochastic, next}, tier};
     if (const auto first = worker_code.start_of_body_ending_at(next); first && group.size == 2)
       lowering.machine.count_repeat(*first);
-    for (const Operation& op : std::span(group.operations, group.size)) lowering.lower(op);
+    // Only the first operation can access memory, and only the last can call a helper.
+    const std::span operations(group.operations, group.size);
+    const std::size_t main_count = has(instruction_table().form_of(operations.front()), trait::aux) ? 0 : 1;
+    for (const Operation& op : operations.first(main_count)) lowering.lower(op);
+    if (is_checked) record_checks(recorder, worker_code, address);
+    for (const Operation& op : operations.subspan(main_count)) lowering.lower(op);
     return {WorkerCost::of(group), group.size};
   };
   return guest;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "tilevm/emulator/float_mode.hpp"
+#include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
 #include "tilevm/emulator/ipu/profiler.hpp"
@@ -119,13 +120,6 @@ class Tiles final : public Machine {
                                    : std::vector<CallFrame>();
   }
 
-  // Only the stacks: pipelined loops read past their buffers on purpose.
-  std::vector<FreeArea> uninitialised(std::uint32_t) const override {
-    return {{"the stacks", 0, chip_.stacks(), chip_.memory_end}};
-  }
-
-  ByteRanges* written(std::uint32_t core, Space) override { return &tiles_.at(core).written; }
-
   LaunchResult launch(const Launch& launch, const EngineOptions& options) override {
     const LaunchSetup setup = resolve_launch(code_.program(), launch);
     if (options.profile != nullptr && !slot_table_) slot_table_.emplace(code_);
@@ -133,8 +127,13 @@ class Tiles final : public Machine {
     launch_cores(core_count(), options, [&](std::uint32_t core, const EngineOptions& own_options) {
       Tile& tile = tiles_[core];
       begin_launch(tile, setup);
-      if (first_to_fault(tile) != nullptr) return;
-      run(tile, own_options);
+      const auto checker =
+          options.findings != nullptr
+              ? std::make_unique<Checker>(tile, *worker_code_, frame_info_, *options.findings)
+              : nullptr;
+      tile.checker = checker.get();
+      if (first_to_fault(tile) == nullptr) run(tile, own_options);
+      if (checker) std::exchange(tile.checker, nullptr)->end_launch();
       if (first_to_fault(tile) == nullptr) enforce_limit(tile, options.max_cycles);
     });
 

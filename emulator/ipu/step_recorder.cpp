@@ -4,18 +4,9 @@
 #include "tilevm/isa/ipu/operands.hpp"
 
 namespace tilevm::ipu {
-namespace {
-
-// Narrows the registers that a store reads to those that form its address.
-std::uint32_t without_stored_value(const Operation& op, std::uint32_t reads) {
-  const bool also_addresses = op.e == op.a || op.e == op.b || op.e == op.c;
-  return reads & ~reg::aux_file & ~(also_addresses ? 0 : 1U << op.e);
-}
-
-}  // namespace
 
 StepRecorder::StepRecorder(Tile& tile, const Context& context, Step& step, unsigned slots, Observer& observer)
-    : tile_(tile), context_(context), step_(step), observer_(observer) {
+    : context_(context), step_(step), observer_(observer), effects_(tile.effects) {
   if (!context.is_supervisor() && slots > 1) {
     step.latency = slots * worker_count;
     step.work = {step.cycle + worker_count, slots - 1, worker_count};
@@ -27,7 +18,6 @@ StepRecorder::StepRecorder(Tile& tile, const Context& context, Step& step, unsig
 void StepRecorder::finish() {
   if (earlier_float_unit_) record_float_changes(*earlier_float_unit_);
   forget_discarded_loads();
-  if (observer_.interest.checks) add_checks();
   step_.effects = effects_;
   observer_.instruction(step_);
 }
@@ -55,41 +45,6 @@ void StepRecorder::forget_discarded_loads() {
   const auto second = std::ranges::find(first + 1, effects_.end(), Effect::Kind::memory_read, &Effect::kind);
   if (second != effects_.end() && !stores && !reg::is_writable(op.e)) effects_.erase(second);
   if (!reg::is_writable(op.d)) effects_.erase(first);
-}
-
-void StepRecorder::add_checks() {
-  const Footprint footprint = tile_.code.at(step_.address).footprint;
-  const auto found = std::ranges::find(effects_, Effect::Kind::memory_write, &Effect::kind);
-  const Effect* store = found != effects_.end() ? &*found : nullptr;
-  step_.registers_read =
-      store != nullptr ? without_stored_value(*step_.operation, footprint.reads) : footprint.reads;
-  step_.registers_written = footprint.writes;
-  step_.registers_set_at_launch = context_.given_registers | ~reg::writable;
-
-  const Word stack_bytes =
-      context_.is_supervisor() ? tile_.chip.memory_end - tile_.stack_of(supervisor_id) : worker_stack_bytes;
-  if (overflows_stack(footprint, store, stack_bytes))
-    effects_.push_back(
-        Effect::error(fmt::format("stack overflow: this thread's stack has {} bytes", stack_bytes)));
-}
-
-bool StepRecorder::overflows_stack(const Footprint& footprint, const Effect* store, Word stack_bytes) const {
-  const auto has = [](std::uint32_t registers, unsigned number) { return (registers >> number & 1) != 0; };
-  const Word bottom = tile_.stack_of(context_.id());
-  const Word base =
-      context_.is_supervisor() ? tile_.chip.memory_end : context_.registers.read<Word>(reg::worker_base);
-
-  // $sp is also an ordinary register, so it counts only when it is moved a little way out of the stack.
-  const Word pointer = context_.registers.read<Word>(reg::stack_pointer);
-  const bool comes_from_stack =
-      (has(footprint.reads, reg::stack_pointer) && earlier_stack_pointer_ - bottom <= stack_bytes) ||
-      (has(footprint.reads, reg::worker_base) && base == bottom + stack_bytes);
-  const bool is_below_stack = pointer < bottom && pointer >= tile_.chip.region1;
-  if (has(footprint.writes, reg::stack_pointer) && comes_from_stack && is_below_stack) return true;
-
-  // A worker's scratch space lies above its base, and may be as large as its stack.
-  const bool stores_from_base = store != nullptr && step_.operation->a == reg::worker_base;
-  return stores_from_base && store->address - (base - stack_bytes) >= 2 * stack_bytes;
 }
 
 }  // namespace tilevm::ipu

@@ -4,8 +4,8 @@
 
 namespace tilevm::ipu {
 
-// Tells an observer what one instruction does, and whether it overflows its stack. Make it just before the
-// instruction executes. The instruction adds its accesses and register writes to Tile::effects itself.
+// Tells an observer what one instruction does. Make it just before the instruction executes. The instruction
+// adds its accesses and register writes to Tile::effects itself.
 class StepRecorder {
  public:
   // `slots` is how many of a worker's turns the instruction's group takes.
@@ -17,15 +17,11 @@ class StepRecorder {
  private:
   void record_float_changes(const FloatUnit& before);
   void forget_discarded_loads();
-  void add_checks();
-  bool overflows_stack(const Footprint& footprint, const Effect* store, Word stack_bytes) const;
 
-  Tile& tile_;
   const Context& context_;
   Step& step_;
   Observer& observer_;
-  std::vector<Effect>& effects_ = tile_.effects;
-  Word earlier_stack_pointer_ = context_.registers.read<Word>(reg::stack_pointer);
+  std::vector<Effect>& effects_;
   // Kept only for an observer that wants descriptions.
   std::optional<FloatUnit> earlier_float_unit_;
 };

@@ -9,6 +9,8 @@
 
 namespace tilevm::ipu {
 
+class Checker;
+
 // A register that holds an address keeps only these bits.
 inline constexpr Word address_bits = 0xf'ffff;
 
@@ -59,8 +61,10 @@ struct Tile : TileState {
   // The cycles of earlier launches, since the tile's cycle counter runs on from one launch to the next.
   Cycle earlier_cycles = 0;
 
-  // For observers: what the current instruction has done, and the memory that has a value.
+  // For observers: what the current instruction has done.
   std::vector<Effect> effects;
+  // For --check: the checker of the launch under way, and the memory that has a value.
+  Checker* checker = nullptr;
   ByteRanges written;
 };
 

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/ipu/worker_code.hpp"
 
+#include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/lowering.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
@@ -8,7 +9,8 @@ namespace tilevm::ipu {
 namespace {
 
 static_assert(offsetof(Context, registers) == 0 && offsetof(Context, float_unit) == sizeof(RegisterFile));
-static_assert(float_register_at(sizeof(FloatUnit)) <= jit::first_temporary);
+static_assert(offsetof(Context, for_checks) == first_check_register * sizeof(Word));
+static_assert(first_check_register + check::check_register_count <= jit::first_temporary);
 
 jit::Outline outline_of(const Code& code) {
   // Hot code is mostly bundles of pace and float instructions, which are slow to interpret.
@@ -26,11 +28,12 @@ bool may_repeat(const Code& code, Word first, Word end) {
 
 }  // namespace
 
-WorkerCode::WorkerCode(const Code& code)
-    : code_(code),
-      first_plain_address_(code.end_of_fetched_banks()),
-      nearest_(outline_of(code), [this](jit::Tier tier) { return describe_for_jit(*this, tier, false); }),
-      stochastic_(outline_of(code), [this](jit::Tier tier) { return describe_for_jit(*this, tier, true); }) {
+WorkerCode::WorkerCode(const Code& code) : code_(code), first_plain_address_(code.end_of_fetched_banks()) {
+  for (const bool is_checked : {false, true})
+    for (const bool is_stochastic : {false, true})
+      programs_.emplace_back(outline_of(code), [=, this](jit::Tier tier) {
+        return describe_for_jit(*this, tier, is_stochastic, is_checked);
+      });
   for (Word address = code.begin(); address < code.end(); address += instruction_bytes) {
     const Group& group = code.at(address);
     holds_group_.push_back(group.size != 0 ? 1 : 0);
@@ -49,7 +52,7 @@ std::optional<Word> WorkerCode::start_of_body_ending_at(Word end) const {
 WorkerRunner::WorkerRunner(const WorkerCode& code, Tile& tile, const EngineOptions& options)
     : code_(code),
       options_(options),
-      running_{&tile},
+      running_{.tile = &tile},
       environment_{.memory = tile.memory.at(code.first_plain_address()),
                    .context = &running_,
                    .shared = &tile.weights} {}
@@ -74,8 +77,10 @@ void WorkerRunner::run_with(decltype(&jit::Runner::run) run, Context& worker, Cy
   }
   const bool is_stochastic = worker.float_unit.rounds_stochastically();
   std::optional<jit::Runner>& runner = runners_[is_stochastic ? 1 : 0];
+  Checker* const checker = running_.tile->checker;
+  if (checker != nullptr) running_.checked = &checker->thread(worker.id());
   if (!runner) {
-    const jit::Program& plain = code_.jit(is_stochastic);
+    const jit::Program& plain = code_.jit(is_stochastic, checker != nullptr);
     runner.emplace(breakpoints_ != nullptr ? breakpoints_->inserted_in(plain) : plain, options_,
                    environment_.log != nullptr);
   }

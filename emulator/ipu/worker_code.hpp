@@ -4,10 +4,16 @@
 // them. Each access leaves a stamp (jit/ir/environment.hpp), from which the engine learns whether that was
 // safe.
 
+#include <deque>
 #include <map>
 
+#include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/ipu/tile.hpp"
 #include "tilevm/emulator/jit/breakpoints.hpp"
+
+namespace tilevm::check {
+struct Thread;
+}
 
 namespace tilevm::ipu {
 
@@ -16,8 +22,12 @@ constexpr std::uint8_t float_register_at(std::size_t offset) {
   return (sizeof(RegisterFile) + offset) / sizeof(Word);
 }
 
+inline constexpr std::uint8_t first_check_register = float_register_at(sizeof(FloatUnit));
+
 // The context that each jit::Helper is called with.
 struct RunningWorker {
+  // The checker's helpers expect this first.
+  check::Thread* checked = nullptr;
   Tile* tile = nullptr;
   Context* worker = nullptr;
 };
@@ -53,15 +63,19 @@ class WorkerCode {
   std::optional<Word> start_of_body_ending_at(Word end) const;
 
   // Rounding is a constant of the lowered code, so each way has a program of its own.
-  const jit::Program& jit(bool is_stochastic) const { return is_stochastic ? stochastic_ : nearest_; }
+  const jit::Program& jit(bool is_stochastic, bool is_checked = false) const {
+    return programs_[(is_checked ? 2 : 0) + (is_stochastic ? 1 : 0)];
+  }
+
+  // For --check. checker.cpp fills it.
+  check::LazyFacts facts;
 
  private:
   const Code& code_;
   Word first_plain_address_;
   std::vector<std::uint16_t> holds_group_;
   std::map<Word, Word> body_starts_;
-  jit::Program nearest_;
-  jit::Program stochastic_;
+  std::deque<jit::Program> programs_;
 };
 
 // Runs workers ahead during one launch on one tile.

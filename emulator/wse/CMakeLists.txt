@@ -20,9 +20,11 @@ target_sources(tilevm_emulator PRIVATE
   host/host_action.cpp
   host/machine.cpp
   host/run_loop.cpp
+  pe/checker.cpp
   pe/configuration.cpp
   pe/float_exceptions.cpp
   pe/job_results.cpp
+  pe/ordering.cpp
   pe/queues.cpp
   pe/state_view.cpp
   pe/tasks.cpp
@@ -42,6 +44,7 @@ target_sources(tilevm_emulator PRIVATE
   run_ahead/run_ahead.cpp
   run_ahead/shortcuts.cpp
   state/arena.cpp
+  state/checks.cpp
   state/code.cpp
   state/cursor.cpp
   state/fabric.cpp

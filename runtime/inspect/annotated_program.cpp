@@ -56,17 +56,7 @@ AnnotatedProgram::AnnotatedProgram(const Program& original)
     : program_(without_contents(original)),
       debug_(original),
       slot_shift_(std::countr_zero(table_of(original.chip->target).slot_bytes())),
-      sites_(original.code.size()) {
-  for (const Symbol& symbol : program_.symbols) {
-    if (!symbol.section || symbol.size == 0 || program_.sections[*symbol.section].executable) continue;
-    const Symbol*& entry = variables_[{program_.sections[*symbol.section].space, symbol.address}];
-    // Of the symbols at one address the largest wins. Among equals, a name that begins with an underscore
-    // loses, since it is an alias made by a compiler.
-    if (entry == nullptr || symbol.size > entry->size ||
-        (symbol.size == entry->size && entry->name.starts_with('_')))
-      entry = &symbol;
-  }
-}
+      sites_(original.code.size()) {}
 
 const Site& AnnotatedProgram::describe(std::uint32_t slot) {
   const std::uint32_t address = program_.code_base + (slot << slot_shift_);
@@ -90,12 +80,6 @@ std::set<std::string> AnnotatedProgram::functions() {
     for (const InlinedCall& call : site.inlined) names.insert(call.function);
   }
   return names;
-}
-
-const Symbol* AnnotatedProgram::variable_at(Space space, std::uint32_t address) const {
-  auto found = variables_.upper_bound({space, address});
-  if (found == variables_.begin() || (--found)->first.first != space) return nullptr;
-  return address - found->second->address < found->second->size ? found->second : nullptr;
 }
 
 void AnnotatedPrograms::attach(const Machine& machine) {

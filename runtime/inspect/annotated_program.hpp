@@ -1,7 +1,7 @@
 #pragma once
 
-// What the tools show of a program: each instruction's text, function and source line, and the variable at
-// each address. An instruction is looked up once, when it is first needed.
+// What the tools show of a program: each instruction's text, function and source line. An instruction is
+// looked up once, when it is first needed.
 
 #include <deque>
 #include <map>
@@ -50,9 +50,6 @@ class AnnotatedProgram {
   // Every function that has code, inlined or not.
   std::set<std::string> functions();
 
-  // The variable of stated size that holds an address.
-  const Symbol* variable_at(Space space, std::uint32_t address) const;
-
  private:
   const Site& describe(std::uint32_t slot);
 
@@ -63,7 +60,6 @@ class AnnotatedProgram {
   int slot_shift_;
   // By slot; null until the slot has been described.
   std::vector<const Site*> sites_;
-  std::map<std::pair<Space, std::uint32_t>, const Symbol*> variables_;
 };
 
 // Every program of the run. Loading the same program again gives the same entry.

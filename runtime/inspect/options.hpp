@@ -34,6 +34,7 @@ struct InspectOptions {
   std::string report_file;
   std::string profile_file;
   bool check = false;
+  std::string suppressions_file;
   Debugging debugging = Debugging::off;
   // The debugger's commands; empty for standard input.
   std::string debug_script;

@@ -7,7 +7,7 @@
 
 namespace tilevm {
 
-// A tool that follows a run: the tracer, the timeline or the checker.
+// A tool that follows a run: the tracer or the timeline.
 class Watcher {
  public:
   explicit Watcher(LaunchContext& context) : context_(context) {}

@@ -128,8 +128,10 @@ struct Device::Loaded {
   Cost conclude(const LaunchResult& result) {
     std::fflush(stdout);
     if (const std::exception_ptr thrown = observer.take_exception()) std::rethrow_exception(thrown);
-    if (result.fault) throw GuestFault(render(result.warnings) + render(*result.fault));
-    report(result.warnings);
+    Diagnostics messages = monitor.take_found_errors();
+    messages.insert(messages.end(), result.warnings.begin(), result.warnings.end());
+    if (result.fault) throw GuestFault(render(messages) + render(*result.fault));
+    report(messages);
     return cost_of(result.statistics);
   }
 

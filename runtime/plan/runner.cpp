@@ -49,7 +49,7 @@ LaunchResult make_launch(const RunPlan& plan, const Launch& launch, Buffers& buf
   return launch_grid(buffers.machine(), monitor, launch, buffers.grid()->tiling, arrays);
 }
 
-void check(std::span<const ExpectSpec> expectations, Buffers& buffers, RunOutcome& outcome) {
+void compare_results(std::span<const ExpectSpec> expectations, Buffers& buffers, RunOutcome& outcome) {
   for (const ExpectSpec& expectation : expectations) {
     std::optional<Diagnostic> verdict = check_values(buffers, expectation);
     if (!verdict)
@@ -110,11 +110,11 @@ RunOutcome run_plan(const RunPlan& plan, Buffers& buffers, Monitor& monitor) {
       outcome.warnings.insert(outcome.warnings.end(), result.warnings.begin(), result.warnings.end());
       outcome.fault = std::move(result.fault);
       if (outcome.fault) return outcome;
-      check(spec.expectations, buffers, outcome);
+      compare_results(spec.expectations, buffers, outcome);
       if (!outcome.wrong_results.empty()) return outcome;
     }
   }
-  check(plan.expectations, buffers, outcome);
+  compare_results(plan.expectations, buffers, outcome);
   return outcome;
 }
 

@@ -36,7 +36,8 @@ std::string describe_waits(const Machine& machine, const Diagnostic& fault) {
 Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(getpid()) {
   refuse_clashing_outputs(options_.output_files());
   record_.keeps_launches = !options_.statistics_file.empty();
-  observers_ = std::make_unique<Observers>(options_, record_);
+  observers_ =
+      std::make_unique<Observers>(options_, record_, [this](const Diagnostic& finding) { show(finding); });
   if (options_.debugging != Debugging::off)
     debugger_ = std::make_unique<DebugSession>(
         options_, [this](std::string_view text) { print(text); }, is_watching());
@@ -45,6 +46,14 @@ Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(ge
 }
 
 Monitor::~Monitor() = default;
+
+void Monitor::show(const Diagnostic& finding) {
+  if (progress_) progress_->erase();
+  std::fputs(render(finding).c_str(), stderr);
+  if (finding.severity == Severity::error) found_errors_.push_back(finding);
+}
+
+Diagnostics Monitor::take_found_errors() { return std::exchange(found_errors_, {}); }
 
 void Monitor::attach(Observer& observer) { observers_->attach(observer); }
 void Monitor::detach(Observer& observer) { observers_->detach(observer); }
@@ -68,7 +77,8 @@ EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
       .jobs = options_.jobs,
       .observer = observers_->wants_steps() ? observers_.get() : nullptr,
       .earlier_cycles = start,
-      .profile = observers_->collector()};
+      .profile = observers_->collector(),
+      .findings = observers_->findings()};
   if (debugger != nullptr)
     engine = {.engine = engine.engine,
               .max_cycles = engine.max_cycles,
@@ -137,7 +147,8 @@ void Monitor::record(const Machine& machine, LaunchRecord launch, std::uint64_t 
 }
 
 bool Monitor::is_watching() const {
-  return debugger_ || observers_->wants_steps() || observers_->collector() != nullptr;
+  return debugger_ || observers_->wants_steps() || observers_->collector() != nullptr ||
+         observers_->findings() != nullptr;
 }
 
 // Reports the names in --trace-function that no program has. They are known only at the end, since a host may
@@ -165,9 +176,9 @@ RunEnd Monitor::finish() {
 
   RunEnd end{.option_errors = unknown_functions()};
   if (!end.option_errors.empty()) end.status = bad_input;
-  if (Checker* checker = observers_->checker()) {
-    end.findings = checker->last_findings();
-    if (checker->found_errors()) end.status = guest_fault;
+  if (check::FindingLog* log = observers_->findings()) {
+    end.findings = log->last_findings();
+    if (log->found_errors()) end.status = guest_fault;
   }
   return end;
 }

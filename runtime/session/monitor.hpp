@@ -65,8 +65,7 @@ class Monitor {
   // Call this before `prepare` if the machine is made of only some of a host's cores. It gives their numbers,
   // and how many cores may be running meanwhile, these included.
   void select_cores(std::vector<std::uint32_t> numbers, std::uint32_t concurrent_cores);
-  // Drops the warnings that the run has given before, adds the checkers' new findings, and after a fault
-  // writes the file of --waits.
+  // Drops the warnings that the run has given before, and after a fault writes the file of --waits.
   void conclude(const Machine& machine, LaunchResult& result);
   // For launches that run in another order than the host asked for: returns what `conclude` would do at once.
   // Call the results in the host's order, between launches and before `finish`.
@@ -80,9 +79,13 @@ class Monitor {
   }
   // The launch ends at cycle `end` of the run.
   void record(const Machine& machine, LaunchRecord launch, std::uint64_t end);
-  // Whether an observer, the profiler or the debugger follows the launches, which must then run one at a
-  // time.
+  // Whether an observer, the profiler, the checker or the debugger follows the launches, which must then run
+  // one at a time.
   bool is_watching() const;
+
+  // The findings of --check are printed as they are made. This gives the errors among them since its last
+  // call.
+  Diagnostics take_found_errors();
 
   // Adds the estimated time of a copy between host and device.
   void record_transfer(double seconds) { record_.transfer_seconds += seconds; }
@@ -103,6 +106,7 @@ class Monitor {
  private:
   void print(std::string_view text) const;
   void stop_if_debuggers_copy(const std::exception& error) const;
+  void show(const Diagnostic& finding);
   Diagnostics unknown_functions();
 
   RunOptions options_;
@@ -110,6 +114,7 @@ class Monitor {
   bool has_finished_ = false;
   RunRecord record_;
   Diagnostics warnings_given_;
+  Diagnostics found_errors_;
   std::unique_ptr<Observers> observers_;
   std::unique_ptr<ProgressLine> progress_;
   std::unique_ptr<DebugSession> debugger_;

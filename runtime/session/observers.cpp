@@ -10,19 +10,16 @@
 
 namespace tilevm {
 
-Observers::Observers(const InspectOptions& options, const RunRecord& run) : filter_(options.filter) {
-  interest = {.descriptions = !options.trace_file.empty(),
-              .checks = options.check,
-              .origins = !options.timeline_file.empty()};
+Observers::Observers(const InspectOptions& options, const RunRecord& run,
+                     std::function<void(const Diagnostic&)> show_finding)
+    : filter_(options.filter) {
+  interest = {.descriptions = !options.trace_file.empty(), .origins = !options.timeline_file.empty()};
   if (!options.trace_file.empty()) watchers_.push_back(make_tracer(context_, options));
   if (!options.timeline_file.empty()) watchers_.push_back(make_timeline(context_, options));
   if (!options.profile_file.empty() || !options.report_file.empty())
     profiler_ = std::make_unique<profile::Profiler>(context_, options, run);
-  if (options.check) {
-    std::unique_ptr<Checker> checker = make_checker(context_);
-    checker_ = checker.get();
-    watchers_.push_back(std::move(checker));
-  }
+  if (options.check)
+    findings_ = std::make_unique<check::FindingLog>(context_, options, std::move(show_finding));
 }
 
 Observers::~Observers() = default;
@@ -32,16 +29,14 @@ profile::Collector* Observers::collector() const { return profiler_ ? &profiler_
 void Observers::attach(Observer& observer) {
   attached_.push_back(&observer);
   interest.descriptions |= observer.interest.descriptions;
-  interest.checks |= observer.interest.checks;
   interest.origins |= observer.interest.origins;
   interest.pauses |= observer.interest.pauses;
 }
 
 void Observers::begin(Machine& machine, std::uint64_t earlier_cycles) {
-  // The engine may skip the steps outside the filter, unless a checker or a user's observer needs them all.
-  interest.is_selective =
-      attached_.empty() && checker_ == nullptr && !(filter_.cores.empty() && filter_.cycles.empty());
-  if (watchers_.empty() && !profiler_) return;
+  // The engine may skip the steps outside the filter, unless a user's observer needs them all.
+  interest.is_selective = attached_.empty() && !(filter_.cores.empty() && filter_.cycles.empty());
+  if (watchers_.empty() && !profiler_ && !findings_) return;
   context_.machine = &machine;
   context_.chip = &machine.chip();
   // A wafer's clock runs on from one launch to the next, so its steps already count from the run's start.
@@ -54,6 +49,7 @@ void Observers::begin(Machine& machine, std::uint64_t earlier_cycles) {
     context_.programs.on(core);
   for (const auto& watcher : watchers_) watcher->begin();
   if (profiler_) profiler_->begin();
+  if (findings_) findings_->begin();
 }
 
 std::vector<PendingOutput> Observers::end(const LaunchResult& result) {
@@ -61,6 +57,7 @@ std::vector<PendingOutput> Observers::end(const LaunchResult& result) {
   for (const auto& watcher : watchers_)
     if (PendingOutput output = watcher->end(result)) outputs.push_back(std::move(output));
   if (profiler_) outputs.push_back(profiler_->end(result.statistics));
+  if (findings_) outputs.push_back(findings_->end(result));
   context_.is_out_of_order = false;
   return outputs;
 }
@@ -68,10 +65,7 @@ std::vector<PendingOutput> Observers::end(const LaunchResult& result) {
 void Observers::finish() {
   // The host may exit in the middle of a launch, which then never ends.
   context_.is_out_of_order = false;
-  if (!watchers_.empty()) {
-    finished_watchers_ = std::exchange(watchers_, {});
-    for (const auto& watcher : finished_watchers_) watcher->finish();
-  }
+  for (const auto& watcher : std::exchange(watchers_, {})) watcher->finish();
   if (profiler_) std::exchange(profiler_, nullptr)->finish();
 }
 

@@ -2,8 +2,9 @@
 
 // A machine takes one Observer. This module passes its steps on to every tool that follows the run.
 
-#include "tilevm/runtime/inspect/check/checker.hpp"
+#include "tilevm/runtime/inspect/check/finding_log.hpp"
 #include "tilevm/runtime/inspect/report.hpp"
+#include "tilevm/runtime/inspect/watcher.hpp"
 
 namespace tilevm {
 
@@ -11,10 +12,12 @@ namespace profile {
 class Profiler;
 }
 
-// The watchers that a run's options ask for, behind one Observer, and the profiler, which needs no steps.
+// The watchers that a run's options ask for, behind one Observer, and the profiler and the log of
+// findings, which need no steps.
 class Observers final : public Observer {
  public:
-  Observers(const InspectOptions& options, const RunRecord& run);
+  Observers(const InspectOptions& options, const RunRecord& run,
+            std::function<void(const Diagnostic&)> show_finding);
   ~Observers() override;
 
   void attach(Observer& observer);
@@ -24,7 +27,7 @@ class Observers final : public Observer {
   profile::Collector* collector() const;
   LaunchContext& context() { return context_; }
   // Null without --check.
-  Checker* checker() const { return checker_; }
+  check::FindingLog* findings() const { return findings_.get(); }
 
   void begin(Machine& machine, std::uint64_t earlier_cycles);
   std::vector<PendingOutput> end(const LaunchResult& result);
@@ -40,11 +43,9 @@ class Observers final : public Observer {
   StepFilter filter_;
   std::unique_ptr<profile::Profiler> profiler_;
   std::vector<std::unique_ptr<Watcher>> watchers_;
-  // Kept after `finish`, since checker_ points to one of them.
-  std::vector<std::unique_ptr<Watcher>> finished_watchers_;
   // The observers of the library's user.
   std::vector<Observer*> attached_;
-  Checker* checker_ = nullptr;
+  std::unique_ptr<check::FindingLog> findings_;
 };
 
 }  // namespace tilevm

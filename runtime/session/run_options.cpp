@@ -99,6 +99,9 @@ void add_observing_options(CLI::App& command, RunOptions& options) {
   add_file("--profile", options.profile_file, "Write the profile by function and line as text");
   add_file("--waits", options.waits_file, "After a deadlock, write every wait of a wafer, or a DPU's locks");
   command.add_flag("--check", options.check, "Look for races, stray accesses and misused synchronisation");
+  command
+      .add_option("--suppress", options.suppressions_file, "Drop the findings of --check that a file lists")
+      ->type_name("FILE");
   command.add_flag_callback(
       "--debug", [&options] { options.debugging = Debugging::each_launch; },
       "Stop in the debugger at each launch");

@@ -81,17 +81,17 @@ def test_the_profile_is_the_same_on_every_engine(tilevm, kernel):
         assert tilevm.read(f"{number}.html") == tilevm.read("0.html")
 
 
-# A checker needs every step, so with --check the filters only drop lines.
+# On the stepper the filters only drop lines.
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize(
     "cores, cycles", [("0,2", "0-"), ("0-", "200-260,700-705"), ("0", "150-400,350-900")]
 )
 def test_filters_give_the_same_files_on_the_fast_engine(tilevm, kernel, cores, cycles):
-    for name, way in [("checked", ["--check"]), ("fast", [])]:
+    for name, way in [("stepped", ["--engine=step"]), ("checked", ["--check"]), ("fast", [])]:
         files = ["--trace", f"{name}.txt", "--timeline", f"{name}.json"]
         tilevm("run", kernel, *files, "--trace-cores", cores, "--trace-cycles", cycles, *way)
-    assert tilevm.read("fast.txt") == tilevm.read("checked.txt") != ""
-    assert tilevm.read("fast.json") == tilevm.read("checked.json")
+    assert tilevm.read("fast.txt") == tilevm.read("checked.txt") == tilevm.read("stepped.txt") != ""
+    assert tilevm.read("fast.json") == tilevm.read("checked.json") == tilevm.read("stepped.json")
 
 
 def test_a_function_is_known_to_the_filter_although_no_core_is_selected(tilevm):

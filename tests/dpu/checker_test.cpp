@@ -1,4 +1,5 @@
-// Programs with a planted bug, which `--check` must find at the marked line, and their corrected twins.
+// Programs with a planted bug, which `--check` must find at the marked line, their corrected twins, and
+// correct programs that look suspicious.
 
 #include <algorithm>
 
@@ -65,6 +66,7 @@ constexpr Planted planted_bugs[] = {
        } else {
          WRONG(, sem_take(&ready));
          mram_read(table, buffers[1], 16);  // here
+         seen = buffers[1][0];
        }
      })"},
     // Neighbouring words share a granule, which a store through an __mram_ptr rewrites whole.
@@ -95,9 +97,81 @@ constexpr Planted planted_bugs[] = {
     {"which was never written", R"(int main(void) {
        WRONG(, if (me() == 0) mram_write(buffers[0], DPU_MRAM_HEAP_POINTER, 16));
        if (me() == 0) mram_read(DPU_MRAM_HEAP_POINTER, buffers[0], 16);  // here
+       if (me() == 0) seen = buffers[0][1];
+     })"},
+    {"DMA read of 0x", R"(__host uint64_t answer;
+     int main(void) {
+       WRONG(, if (me() == 0) mram_write(buffers[0], DPU_MRAM_HEAP_POINTER, 8));
+       if (me() == 0) mram_read(DPU_MRAM_HEAP_POINTER, &answer, 8);  // here
      })"},
     {"a read of register r13", R"(int main(void) {
-       __asm__ volatile(WRONG("", "move r13, 1; ") "add r12, r13, 1" ::: "r12", "r13");  // here
+       __asm__ volatile(WRONG("", "move r13, 1; ") "add r12, r13, 1; sw zero, seen, r12" ::: "r12", "r13");  // here
+     })"},
+    {"which was never written", R"(int main(void) {
+       volatile int local[2];
+       local[WRONG(0, 1)] = 3;
+       if (local[1] == 12345) seen = 1;  // here
+     })"},
+    // Both factors hold zero, so neither would change the product by itself.
+    {"which was never written", R"(int main(void) {
+       volatile unsigned char* block = mem_alloc(8);
+       WRONG(, block[0] = block[1] = 2);
+       if (me() == 0 && block[0] * block[1] > 9) seen = 1;  // here
+     })"},
+    // Setting one field reads the other, and so is where its undefined bits come from.
+    {"which was never written", R"(int main(void) {
+       volatile struct { unsigned low : 3, high : 5; } flags;
+       flags.low = 2;  // here
+       if (flags.WRONG(high, low) == 1) seen = 1;
+     })"},
+    {"write ends 4 bytes past the end of 'values'", R"(int values[16];
+     int main(void) {
+       if (me() == 0) values[sixteen - WRONG(0, 1)] = 1;  // here
+     })"},
+    {"read begins 4 bytes before 'values'", R"(__host int values[16];
+     int main(void) {
+       if (me() == 0) seen = values[sixteen - WRONG(17, 16)];  // here
+     })"},
+    {"past the end of 'values'", R"(__host short values[16];
+     int main(void) {
+       int sum = 0;
+       for (int i = 0; i < sixteen + WRONG(1, 0); ++i) sum += values[i];  // here
+       if (me() == 0) seen = sum;
+     })"},
+    {"past the end of a local variable", R"(int main(void) {
+       volatile int before[4], local[8], after[4];
+       for (int i = 0; i < sixteen / 2 + WRONG(1, 0); ++i) local[i] = i;  // here
+       before[me()] = after[me()] = 0;
+     })"},
+    {"past the end of 'table'", R"(int main(void) {
+       if (me() == 0) table[sixteen * WRONG(5, 3)] = 1;  // here
+     })"},
+    {"DMA read ends 8 bytes past the end of 'table'", R"(int main(void) {
+       if (me() == 0) mram_read(&table[63], buffers[0], 16);  // here
+       if (me() == 0) seen = buffers[0][WRONG(1, 0)];
+     })"},
+    // The read comes first, and its value waits in a register until after the write.
+    {"data race on 'shared'", R"(int main(void) {
+       const int early = me() == 1 ? shared : 0;
+       for (int i = 0; i < sixteen * (1 + 3 * me()); ++i) continue;
+       if (me() == 0) shared = 7;  // here
+       if (me() == 1 && sixteen == WRONG(16, 0)) seen = early;
+     })"},
+    {"data race on 'shared'", R"(int main(void) {
+       shared = WRONG(me(), 0) + 5;  // here
+       seen = 1;
+     })"},
+    {"data race on 'shared'", R"(_Atomic int is_ready;
+     int main(void) {
+       if (me() == 0) {
+         WRONG(is_ready = 1, );
+         for (int i = 0; i < sixteen; ++i) continue;
+         shared = 7;  // here
+         is_ready = 1;
+       } else {
+         while (!is_ready) continue;
+         seen = shared;
+       }
      })"},
     {"stack overflow",
      R"(__noinline int deep(int n) { volatile int pad[32]; pad[n % 32] = n; return n ? deep(n - 1) + pad[n % 32] : 0; }  // here
@@ -145,6 +219,113 @@ TEST_CASE("--check finds each bug planted in a DPU program, and nothing in its t
     const ProcessResult twin = check("b");
     CHECK(twin.status == 0);
     CHECK_MESSAGE(twin.err.find("bug.c:") == std::string::npos, twin.err);
+  }
+}
+
+// Each of these has drawn a false alarm from a simpler checker.
+constexpr const char* correct_programs[] = {
+    R"(// All store one value, and then read it.
+     int main(void) {
+       shared = 5;
+       buffers[me()][0] = shared;
+     })",
+    R"(// Atomic operations of each kind hand a counter round.
+     _Atomic int turn, arrivals;
+     __mram _Atomic uint64_t far_flag;
+     int main(void) {
+       for (int round = 0; round < 20; ++round) {
+         while (__c11_atomic_load(&turn, __ATOMIC_ACQUIRE) != me()) continue;
+         shared += 1;
+         __c11_atomic_store(&turn, (me() + 1) % NR_TASKLETS, __ATOMIC_RELEASE);
+       }
+       arrivals += 1;
+       while (arrivals != NR_TASKLETS) continue;
+       if (me() == 0) seen = shared, far_flag = 1;
+       while (far_flag == 0) continue;
+       buffers[me()][0] = seen;
+     })",
+    R"(// A sequential reader fetches pages from before and after its array, which others are writing.
+     #include <seqread.h>
+     __mram uint32_t below[6], values[100] = {1}, above[6];
+     int main(void) {
+       if (me() == 1) return below[2] = above[2] = 1;
+       seqreader_t reader;
+       uint32_t* at = seqread_init(seqread_alloc(), values, &reader);
+       for (int i = 0; i < 100; ++i, at = seqread_get(at, 4, &reader)) seen += *at;
+     })",
+    R"(// A pipelined loop reads into its neighbour's part, and past the array.
+     volatile int values[32];
+     int main(void) {
+       int next = values[16 * me()];
+       for (int i = 16 * me(); i < 16 * me() + sixteen; ++i) {
+         const int present = next;
+         next = values[i + 1];
+         values[i] = present + 1;
+       }
+     })",
+    R"(// Double buffering fetches a block that nobody has written, and never uses it.
+     __mram_noinit uint64_t input[4];
+     int main(void) {
+       if (me() == 1) return 0;
+       input[0] = 1, input[1] = 2;
+       mram_read(&input[0], buffers[0], 16);
+       mram_read(&input[2], buffers[1], 16);
+       seen = buffers[0][1];
+     })",
+    R"(// A size is rounded up, and so takes in the array's padding.
+     __mram uint8_t text[13] = {1};
+     int main(void) {
+       mram_read(text, buffers[me()], (sixteen - 3 + 7) & ~7);
+       if (me() == 0) seen = ((uint8_t*)buffers[0])[12];
+     })",
+    R"(// Rounding to 8 bytes makes one tasklet read a word that it ignores, and the other rewrite one unchanged.
+     __mram uint32_t words[4] = {1, 2, 3, 4};
+     int main(void) {
+       uint32_t* own = (uint32_t*)buffers[me()];
+       for (int round = 0; round < 3; ++round) {
+         if (me() == 0) {
+           mram_read(words, own, 8);
+           seen = own[0];
+         } else {
+           own[0] = 1, own[1] = 10 + round;
+           mram_write(own, words, 8);
+         }
+       }
+     })",
+    R"(// A structure is copied with its padding and its unused part.
+     struct Record { char tag; int values[6]; short last; } records[NR_TASKLETS];
+     __noinline void fill(struct Record* record) { record->tag = 1, record->values[0] = 2, record->last = 3; }
+     int main(void) {
+       struct Record record;
+       fill(&record);
+       records[me()] = record;
+     })",
+    R"(// A store of one byte reads the unwritten word round it.
+     __mram_noinit uint8_t bytes[16];
+     int main(void) {
+       bytes[8 * me() + sixteen / 8] = 1;
+       buffers[me()][0] = bytes[8 * me() + sixteen / 8];
+     })",
+    R"(// The optimiser may compute with a variable before it tests whether that has been set.
+     __noinline int find(int* found) { return sixteen == 3 ? *found = 1 : 0; }
+     int main(void) {
+       int value;
+       const int is_found = find(&value);
+       const int next = *(volatile int*)&value * 4 + 1;
+       buffers[me()][0] = is_found ? next : 0;
+     })",
+};
+
+TEST_CASE("--check finds nothing in correct DPU programs, however they are compiled") {
+  const Workspace workspace;
+  for (const char* code : correct_programs) {
+    workspace.write("right.c", std::string(prelude) + code + "\n");
+    for (const char* level : {"-O0", "-O2"}) {
+      const ProcessResult result = workspace.tilevm({"run", "right.c", "--check", "-DNR_TASKLETS=2", level});
+      INFO(std::string(level), " ", std::string(code), "\n", result.err);
+      CHECK(result.status == 0);
+      CHECK(result.err.find("right.c:") == std::string::npos);
+    }
   }
 }
 

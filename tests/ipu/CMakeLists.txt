@@ -15,6 +15,7 @@ tilevm_add_tests(ipu REFERENCE
   ordering_test.cpp
   program_builder.cpp
   random_accesses.cpp
+  random_checks_test.cpp
   random_instructions.cpp
   random_program.cpp
   random_protocols.cpp

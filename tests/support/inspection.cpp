@@ -211,10 +211,9 @@ void SelectedSteps::instruction(const Step& step) {
       lines.emplace_back(fmt::format("cycle {}, core {}, thread {}, at {}, for {}:", step.cycle, step.core,
                                      step.thread, step.address, step.latency));
   for (const Effect& effect : step.effects)
-    line += fmt::format(" ({} {}{} at {} = {}, object {}, thread {}, colour {} from {} at {}, DMA at {})",
+    line += fmt::format(" ({} {}{} at {} = {}, colour {} from {} at {}, DMA at {})",
                         static_cast<int>(effect.kind), effect.text, effect.register_name(), effect.address,
-                        effect.value, effect.object, effect.thread, effect.colour, effect.sender,
-                        effect.sent_at, effect.transfer_begin);
+                        effect.value, effect.colour, effect.sender, effect.sent_at, effect.transfer_begin);
 }
 
 ProfileFigures check_profiles(const std::function<std::unique_ptr<Machine>()>& make, Cycle max_cycles,

@@ -17,6 +17,8 @@ const a_dsd = @get_dsd(mem1d_dsd, .{ .base_address = &a, .extent = 32 });
 const b_dsd = @get_dsd(mem1d_dsd, .{ .base_address = &b, .extent = 32 });
 const away = @get_dsd(fabout_dsd, .{ .fabric_color = @get_color(0), .extent = 32, .output_queue = @get_output_queue(2) });
 const back = @get_dsd(fabin_dsd, .{ .fabric_color = @get_color(0), .extent = 32, .input_queue = @get_input_queue(3) });
+const reversed = @get_dsd(mem1d_dsd, .{ .base_address = &b[31], .extent = 32, .stride = -1 });
+const colours = @import_module("<tile_config>").color_config;
 const next_id = @get_local_task_id(9);
 comptime {
   @bind_local_task(start, @get_local_task_id(8));
@@ -41,6 +43,8 @@ struct Bug {
 
 const std::string send = "@fmovs(away, a_dsd, .{ .async = true });\n";
 const std::string receive = "@fmovs(b_dsd, back, .{ .async = true, .activate = next_id });\n";
+const std::string turn_route_off =
+    "colours.reset_routes(colours.get_color_config_addr(@get_color(0)), .{ .rx = WEST, .tx = RAMP });";
 
 const Bug bugs[] = {
     {"reading what is still arriving", send + receive + "BUG", "result += b[0];", "result = b[0];", "",
@@ -66,6 +70,22 @@ const Bug bugs[] = {
     {"a local array that is partly written",
      "var local: [40]f32;\n for (@range(u16, count)) |i| { local[i] = a[i]; }\n BUG", "",
      "result = local[count];", "result = local[count - 1];", "which was never written"},
+    {"an index past a global array", "BUG", "", "b[count] = 1.0;", "b[count - 1] = 1.0;",
+     "past the end of 'b'"},
+    {"a loop that reads one element too many", "BUG", "",
+     "for (@range(u16, count + 1)) |i| { result += a[i]; }",
+     "for (@range(u16, count)) |i| { result += a[i]; }", "past the end of 'a'"},
+    {"using an element from past the end", "BUG", "",
+     "const ahead = a[count]; if (ahead > 1.0) result = 1.0;",
+     "const ahead = a[count]; if (ahead > 1.0 and count < 32) result = ahead;", "past the end of 'a'"},
+    {"an index past a local array", "var local: [32]f32;\n BUG\n result = local[count - 1];", "",
+     "for (@range(u16, count + 1)) |i| { local[i] = result + @as(f32, i); }",
+     "for (@range(u16, count)) |i| { local[i] = result + @as(f32, i); }", "past the end of a local variable"},
+    {"receiving into a buffer ahead of its sending", "BUG", "",
+     "@fmovs(away, b_dsd, .{ .async = true }); @fmovs(reversed, back, .{ .async = true });",
+     "@fmovs(away, b_dsd, .{ .async = true }); @fmovs(b_dsd, back, .{ .async = true });", "data race on 'b'"},
+    {"changing a route under what is being sent", send + receive + "BUG", turn_route_off, turn_route_off, "",
+     "the route of colour 0 changes"},
     {"two sends on one microthread",
      "@fmovs(b_dsd, back, .{ .async = true });\n const half = @set_dsd_length(a_dsd, 16);\n"
      "@fmovs(away, half, .{ .async = true, .activate = next_id });\n BUG",

@@ -35,6 +35,12 @@ void Recorder::write_lanes(std::uint8_t first, std::uint8_t count, const VectorV
   if (!guest_.never_read[first]) writes_.push_back({first, count, operand_in(*this, value)});
 }
 
+Value Recorder::read_result(std::uint8_t number) {
+  for (auto write = writes_.rbegin(); write != writes_.rend(); ++write)
+    if (write->first == number && write->lanes == 0) return {this, write->value};
+  return read(number);
+}
+
 Value Recorder::look_up(const std::uint16_t* table, Value index) {
   if (index.is_constant()) return table[index.bits()];
   return {this, add(LookUp{.index = index.operand, .table = table})};
@@ -55,6 +61,13 @@ Access Recorder::claim(Value address, std::uint8_t bytes, bool stores) {
   claim.exit = exit_before_instruction(Exit::Kind::leaves);
   claims_.push_back(add(claim).value);
   return claim.access;
+}
+
+std::vector<Claim> Recorder::claims_of_instruction() const {
+  std::vector<Claim> claims;
+  for (const std::uint32_t position : std::span(claims_).subspan(earlier_claims_))
+    claims.push_back(std::get<Claim>(recording_.ops[position]));
+  return claims;
 }
 
 // Has a claim with the same base check this access's bounds too, if there is one that proves its alignment.
@@ -208,6 +221,7 @@ void Recorder::begin_block() {
 
 void Recorder::begin_instruction(std::uint32_t address) {
   address_ = address;
+  earlier_claims_ = claims_.size();
   exit_ = nowhere;
   writes_.clear();
   stores_.clear();

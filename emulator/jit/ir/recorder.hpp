@@ -77,6 +77,14 @@ class Recorder {
   // Must come after the instruction's claims and guards. The helper runs before its writes and stores.
   void call_out(const Helper& helper);
 
+  // For the checks that are added to an instruction after its meaning (emulator/check/instrument.hpp).
+
+  std::vector<Claim> claims_of_instruction() const;
+  // What a word register will hold after the instruction.
+  Value read_result(std::uint8_t number);
+  // Writes a register at once, for the next helper to read.
+  void pass(std::uint8_t number, Value value) { registers_.write(number, value.operand); }
+
   // Where a target may remember values from one instruction of a block to the next. Each block begins with
   // new notes.
   template <class TargetNotes>
@@ -160,6 +168,7 @@ class Recorder {
 
   // The instruction.
   std::uint32_t address_ = 0;
+  std::size_t earlier_claims_ = 0;
   std::uint32_t exit_ = nowhere;
   std::vector<Write> writes_;
   std::vector<Store> stores_;

@@ -252,6 +252,8 @@ struct Conventions {
   bool has_window = false;
   // Threads share the memory, so accesses check and leave stamps.
   bool has_stamps = false;
+  // A load leaves its stamp even if nothing uses its value.
+  bool stamps_every_load = false;
   bool logs_jumps = false;
   // Registers that never move into the host's. All that are read or written as lanes must be among them.
   RegisterSet kept_in_memory;

@@ -87,7 +87,8 @@ class Scheduler {
       is_load_needed |= holds<Load>(op) && node.need == Need::always;
       // A load whose value is not used needs no stamp, since its order cannot affect a result.
       if (const auto* claim = std::get_if<Claim>(&op); claim != nullptr && !claim->stores) {
-        if (!std::exchange(is_load_needed, false)) unstamped_.push_back(position);
+        if (!std::exchange(is_load_needed, false) && !routine_.stamps_every_load)
+          unstamped_.push_back(position);
       }
       require(op, node.need);
       if (const std::uint32_t* exit = exit_of(op))

@@ -10,10 +10,7 @@ std::span<const std::uint32_t> apply(const HostAction& action, ByteView data, Si
   const auto side = static_cast<std::size_t>(port.side);
   const auto link = [&]() -> HostLink& { return fabric.host_link(fabric.lane(pe, port.colour)); };
   switch (action.kind) {
-    case write:
-      fabric.make_resident(pe, action.address + data.size());
-      std::ranges::copy(data, pe.memory + action.address);
-      break;
+    case write: fabric.write(pe, action.address, data); break;
     case call: {
       const HostCall& queued = fabric.calls[fabric.queued_calls++];
       fabric.for_each_pe([&](Pe& each) {

@@ -69,8 +69,6 @@ class EmulatedWafer final : public Wafer {
     } else {
       perform(action, data);
     }
-    if (const Code* code = code_of(core); code != nullptr && address + data.size() > code->stack)
-      written_[core].add(address, data.size());
   }
 
   std::vector<RegisterValue> registers(std::uint32_t core, std::uint32_t thread) const override {
@@ -113,16 +111,6 @@ class EmulatedWafer final : public Wafer {
     if (topic == "waits") return describe_waits(fabric_, pe_of(core));
     if (topic == "routes") return describe_routes(pe_of(core));
     return topic == "tasks" ? describe_tasks(pe_of(core)) : "";
-  }
-
-  std::vector<FreeArea> uninitialised(std::uint32_t core) const override {
-    const Code* code = code_of(core);
-    if (code == nullptr) return {};
-    return {{"the stack", data_space, code->stack, memory_size}};
-  }
-
-  ByteRanges* written(std::uint32_t core, Space space) override {
-    return space == data_space ? &written_[core] : nullptr;
   }
 
   // In a wafer that is still running, wavelets are merely on their way.
@@ -228,8 +216,6 @@ class EmulatedWafer final : public Wafer {
   mutable RunLoop loop_{simulation_, history_};
   // What `program` gives for a PE that only routes.
   Program no_program_;
-  // By core, the bytes that the host has written, where some lie in the stack's area.
-  std::unordered_map<std::uint32_t, ByteRanges> written_;
 };
 
 }  // namespace

@@ -77,6 +77,10 @@ void RunLoop::deliver_messages(Cycle end, const EngineOptions& options, RunResul
   printing_at_.reset();
 
   for (const PendingDiagnostic& warning : simulation_.take(&JobResults::warnings, end)) {
+    if (warning.finding) {
+      if (options.findings != nullptr) options.findings->add(*warning.finding);
+      continue;
+    }
     const Pe& pe = fabric_.core(warning.core);
     // Every PE may give the same warning, so only a new one is worth its notes.
     const Diagnostic bare{Severity::warning, reporter_.source_of(pe, warning.address), warning.text};
@@ -198,6 +202,9 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
 }
 
 void RunLoop::attach_observers(const EngineOptions& options) {
+  // A debugger's copy of the wafer goes back and forth, and leaves checking to the original.
+  fabric_.is_checked =
+      (fabric_.is_checked || options.findings != nullptr) && debug_hooks_of(options) == nullptr;
   if (options.observer != nullptr && debug_hooks_of(options) == nullptr) {
     fabric_.tracks_origins |= options.observer->interest.origins;
     if (!needs_stepper(options)) selected_.begin_run(simulation_, *options.observer);

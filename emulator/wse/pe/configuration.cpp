@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/pe/configuration.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/isa/wse/registers.hpp"
 
@@ -212,6 +213,14 @@ std::uint16_t access_register(Tick& tick, std::uint16_t address, Written written
   return address == config::fabric_y ? tick.fabric.layout.offset_y + pe.y : 0;
 }
 
+// The colour whose route a register helps to set, if there is one.
+std::optional<unsigned> colour_routed_by(unsigned address) {
+  if (address - config::routes < colour_count) return address - config::routes;
+  if (address - config::switches < colour_count) return address - config::switches;
+  if (address - config::switch_positions < 4 * colour_count) return (address - config::switch_positions) / 4;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::uint16_t read_configuration(Tick& tick, std::uint16_t address) {
@@ -219,7 +228,12 @@ std::uint16_t read_configuration(Tick& tick, std::uint16_t address) {
 }
 
 void write_configuration(Tick& tick, std::uint16_t address, std::uint16_t value) {
+  const std::optional<unsigned> colour = tick.is_checked() ? colour_routed_by(address) : std::nullopt;
+  // Teardown holds a colour's wavelets back, just so that its route can change.
+  const SwitchPosition before =
+      colour && !tick.lane(*colour).route.teardown ? tick.lane(*colour).current : SwitchPosition{};
   access_register(tick, address, value);
+  if (colour) check_route_change(tick, *colour, before);
   tick.pe.may_have_task = true;
   tick.trace("config[{:#x}] = {:#06x}", address, value);
   tick.again_at(tick.now + 1);

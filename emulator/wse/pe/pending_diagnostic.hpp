@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "tilevm/emulator/check/finding.hpp"
 #include "tilevm/emulator/wse/state/stream.hpp"
 
 namespace tilevm::wse {
@@ -25,6 +26,8 @@ struct PendingDiagnostic {
   std::optional<std::pair<std::uint16_t, std::string>> related;
   // The calls that led to a fault, innermost first.
   std::vector<std::uint32_t> callers;
+  // A finding of --check waits among the warnings, and needs no text here.
+  std::optional<check::Finding> finding;
 
   // Within a tick the router, which has no instruction to name, comes last.
   bool precedes(const PendingDiagnostic& other) const {

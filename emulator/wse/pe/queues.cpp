@@ -69,8 +69,6 @@ void show_receive(Tick& tick, unsigned colour, Pipe& pipe) {
   Effect& effect = tick.effects->emplace_back(Effect::received(colour, pipe.front().payload));
   effect.sender = origin.core;
   effect.sent_at = origin.cycle;
-  tick.synchronise(Effect::Kind::acquire, sync::fabric);
-  tick.synchronise(Effect::Kind::acquire, sync::colour(colour));
 }
 
 void note_origin(Tick& tick, Pipe& pipe) {
@@ -79,7 +77,6 @@ void note_origin(Tick& tick, Pipe& pipe) {
 
 void show_send(Tick& tick, unsigned colour, Word payload) {
   tick.effects->push_back(Effect::sent(colour, payload));
-  tick.synchronise(Effect::Kind::release, sync::fabric);
 }
 
 void finish_flushes(Tick& tick) {

@@ -1,5 +1,7 @@
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
+#include "tilevm/emulator/wse/pe/ordering.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 
 namespace tilevm::wse {
@@ -12,7 +14,7 @@ constexpr std::size_t argument_registers = 8;
 // Tells the race checker that the task comes after the stream that signals it. The main thread need not,
 // since its tasks follow one another anyway.
 void release_task(Tick& tick, Word id) {
-  if (tick.stream != nullptr) tick.synchronise(Effect::Kind::release, sync::task(id));
+  if (tick.stream != nullptr && tick.is_checked()) release(tick, sync::task(id));
 }
 
 bool check_id(Tick& tick, Word id) {
@@ -46,6 +48,10 @@ void start_on_wavelet(Tick& tick, unsigned id) {
   const bool by_queue = tick.chip().generation == 3;
   const unsigned colour = by_queue ? pe.queues.colours[id] : id;
   const Wavelet wavelet = take_wavelet(tick, colour, *pe.router.lanes[colour]->delivery);
+  if (tick.is_checked()) [[unlikely]] {
+    acquire(tick, sync::fabric);
+    acquire(tick, sync::colour(colour));
+  }
   if (!wavelet.control) {
     pe.registers[0] = wavelet.payload;
     pe.registers[1] = wavelet.payload >> 16;
@@ -84,7 +90,7 @@ void start_handler(Pe& pe) {
 void start_call(Tick& tick, const HostCall& call) {
   Pe& pe = tick.pe;
   pe.tasks.calls_taken = static_cast<std::uint32_t>(&call - tick.fabric.calls.data()) + 1;
-  tick.synchronise(Effect::Kind::acquire, sync::host);
+  if (tick.is_checked()) acquire(tick, sync::host);
   pe.ready_at = tick.now + (call.is_memcpy_command ? tick.chip().launch_cycles(pe.x) : 0);
   pe.tasks.in_host_call = true;
   pe.tasks.host_served = true;
@@ -95,7 +101,9 @@ void start_call(Tick& tick, const HostCall& call) {
   if (call.arguments.size() <= argument_registers) return;
   // The rest lie on the stack, the first of them highest, below a word for the callee's return address.
   for (std::size_t index = call.arguments.size(); index > argument_registers; --index) {
-    tick.store(static_cast<std::uint16_t>(pe.registers[reg::stack_pointer]), 4, call.arguments[index - 1]);
+    const auto top = static_cast<std::uint16_t>(pe.registers[reg::stack_pointer]);
+    if (tick.is_checked()) check_other_store(tick, top, 4);
+    tick.store(top, 4, call.arguments[index - 1]);
     pe.registers[reg::stack_pointer] += 4;
   }
   pe.registers[reg::stack_pointer] += 4;
@@ -108,6 +116,7 @@ void enter_task(Pe& pe, std::uint16_t address) {
   pe.pc = pe.task_entry = address;
   pe.registers[reg::stack_pointer] = pe.code->stack;
   pe.registers[reg::return_address] = end_of_task;
+  pe.registers[undefined_registers] &= ~registers_of_task;
 }
 
 // The vendor does not publish the order. Here local tasks go first, then those of wavelets, each by lowest
@@ -138,8 +147,10 @@ bool start_task(Tick& tick) {
   const std::uint64_t local = eligible & ~by_wavelet;
   const unsigned id = std::countr_zero(local != 0 ? local : eligible);
   tasks.served |= bit_at(id);
-  tick.synchronise(Effect::Kind::acquire, sync::task(id));
-  if (id == teardown_task) tick.synchronise(Effect::Kind::acquire, sync::fabric);
+  if (tick.is_checked()) [[unlikely]] {
+    acquire(tick, sync::task(id));
+    if (id == teardown_task) acquire(tick, sync::fabric);
+  }
   if ((handlers & bit_at(id)) != 0) {
     start_handler(pe);
   } else if ((by_wavelet & bit_at(id)) != 0) {

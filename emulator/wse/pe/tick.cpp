@@ -84,13 +84,6 @@ void Tick::add_duration(Step& step) const {
   step.work = vector_work();
 }
 
-// Marks the latest effect as an access to an element of the cursor's operand.
-void Tick::mark_element(const Cursor& cursor) {
-  if (!is_in_memory(cursor.address, cursor.size)) return;
-  effects->back().access = Effect::Access::element;
-  effects->back().anchor = cursor.descriptor.address;
-}
-
 void Tick::trace_register(std::uint8_t number) {
   if (number < reg::general_count)
     effects->push_back(Effect::wrote_register(reg::name(number), pe.registers[number]));

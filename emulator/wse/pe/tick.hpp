@@ -87,11 +87,11 @@ struct Tick {
 
   // Whether a step is being recorded for an observer that wants descriptions, such as the tracer.
   bool narrates() const { return effects != nullptr && recorder->observer->interest.descriptions; }
-  // Tells the race checker of an acquire or a release of one of the objects in `sync`.
-  void synchronise(Effect::Kind how, std::uint32_t object) {
-    if (effects != nullptr) [[unlikely]]
-      effects->push_back(Effect::on_object(how, object));
-  }
+
+  // Whether --check follows this tick. It leaves out the start-up function, which runs as the image is
+  // loaded.
+  bool is_checked() const { return fabric.is_checked && !setting_up; }
+  PeChecks& checks() { return checks_of(pe, results.arena); }
 
   bool halted() const { return pe.state == Pe::State::halted; }
 
@@ -112,18 +112,6 @@ struct Tick {
     if (!is_direct_access(address, size)) [[unlikely]]
       return store_slowly(address, size, value);
     write_memory(address, size, value);
-  }
-
-  // The same for the element at which a memory operand stands.
-  Word load_element(const Cursor& cursor) {
-    const Word value = load(cursor.address, cursor.size);
-    if (effects != nullptr) mark_element(cursor);
-    return value;
-  }
-
-  void store_element(const Cursor& cursor, Word value) {
-    store(cursor.address, cursor.size, value);
-    if (effects != nullptr) mark_element(cursor);
   }
 
   // Shows the observer a step with the effects that `act` has, unless it returns false.
@@ -186,7 +174,6 @@ struct Tick {
   }
   void add_effect(fmt::string_view text, fmt::format_args args);
   void add_duration(Step& step) const;
-  void mark_element(const Cursor& cursor);
   void trace_register(std::uint8_t number);
 };
 

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/processor/processor.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/processor/services.hpp"
@@ -7,8 +8,6 @@
 namespace tilevm::wse {
 namespace {
 
-// A task's arguments are in r0 to r7.
-constexpr std::uint32_t argument_register_bits = 0xff;
 constexpr std::uint32_t setup_instruction_limit = 10'000'000;
 
 // The machine on which the meanings of isa/ are executed. Every access is checked, and seen by the observer.
@@ -86,12 +85,7 @@ void execute_on_time(Tick& tick) {
     return;
   }
   StepRecorder& recorder = *tick.recorder;
-  Step step = tick.step_at(main_thread, pe.pc);
-  const Code::RegisterUse use = pe.code->register_uses[pe.pc - pe.code->base];
-  step.registers_read = use.read;
-  step.registers_written = use.written;
-  step.registers_set_at_launch =
-      argument_register_bits | 1U << reg::stack_pointer | 1U << reg::return_address;
+  const Step step = tick.step_at(main_thread, pe.pc);
   if (recorder.observer->interest.pauses) announce(tick, *recorder.observer);
   if (pe.pc == pe.task_entry) std::swap(recorder.effects, recorder.task_start_effects[step.core]);
   tick.observe(step, execute);
@@ -132,6 +126,8 @@ bool execute_instruction(Tick& tick, Timing timing) {
     tick.fault("execution runs past the program's code, to {:#x}", pe.pc).address = pe.pc - 1;
     return false;
   }
+  if (tick.is_checked()) [[unlikely]]
+    check_instruction(tick, slot->operation);
   if (pe.unmasked_exceptions != 0 && faults_on_exception(tick, slot->operation)) [[unlikely]]
     return false;
   pe.ready_at = tick.now + slot->cycles;

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/processor/services.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/pe/configuration.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/vector/vector_unit.hpp"
@@ -128,6 +129,7 @@ void store_descriptor_register(Tick& tick, const Operation& op) {
   if (is_for_map) check_dsr_of_map(tick, tick.dsr(op.e));
   if (tick.halted()) return;
   const auto words = std::bit_cast<std::array<Word, 5>>(tick.dsr(op.e).descriptor);
+  if (tick.is_checked()) check_other_store(tick, address_operand(tick.pe, op), sizeof words);
   for (std::size_t word = 0; word < words.size(); ++word)
     tick.store(address_operand(tick.pe, op) + 4 * word, 4, words[word]);
 }
@@ -149,6 +151,7 @@ bool perform_service(Tick& tick, const Operation& op, Timing timing) {
     case Service::random16: tick.write_register(op.d, next_random(pe.settings)); break;
     case Service::set_prng: pe.settings.active_prng = short_x % pe.settings.prngs.size(); break;
     case Service::timestamp:
+      if (tick.is_checked()) check_other_store(tick, address_operand(pe, op), timestamp_bytes);
       tick.store(address_operand(pe, op), 4, static_cast<Word>(read_timestamp(tick)));
       tick.store(address_operand(pe, op) + 4, 2, static_cast<Word>(read_timestamp(tick) >> 32));
       break;

@@ -1,6 +1,7 @@
 #include "tilevm/emulator/wse/run_ahead/lowering.hpp"
 
 #include "tilevm/emulator/jit/ir/lower.hpp"
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/run_ahead/shortcuts.hpp"
 #include "tilevm/emulator/wse/run_ahead/symbolic_floats.hpp"
 #include "tilevm/isa/wse/operations.hpp"
@@ -85,6 +86,15 @@ class InstructionLowering {
     lowerings[op.opcode](*this, op);
   }
 
+  // The processor checks a vector operation's memory. A System instruction is checked before its helper runs.
+  void record_checked(const Operation& op, const check::Site& site) {
+    const bool is_system = op.opcode == opcode_of<System>;
+    if (is_system && static_cast<Service>(op.condition) == Service::vector) return recorder_.leave();
+    if (!is_system) record(op);
+    check::instrument(recorder_, site, instrumentation());
+    if (is_system) record(op);
+  }
+
  private:
   template <class Meaning>
   void lower(Meaning, const Operation& op) {
@@ -139,10 +149,15 @@ jit::Guest describe_for_jit(const Code& code, Specialisation specialisation, jit
                    .constant_registers = {{reg::zero, 0}},
                    .entry_points = labelled_slots(code)};
   guest.never_read.set(reg::discard);
+  guest.conventions.kept_in_memory.set(reg::count + check::passed_address);
   for (const Slot& slot : code.slots) guest.conventions.landing_costs.push_back(slot.landing_cycles);
   guest.record = [&code, specialisation, tier](jit::Recorder& recorder, std::uint32_t index) {
     const Slot& slot = code.slots[index];
-    InstructionLowering(recorder, code, specialisation, tier).record(slot.operation);
+    InstructionLowering lowering(recorder, code, specialisation, tier);
+    if (specialisation.is_checked)
+      lowering.record_checked(slot.operation, facts_of(code).site_at(code.base + index));
+    else
+      lowering.record(slot.operation);
     return jit::Recorded{jit::counter_unit + slot.cycles};
   };
   return guest;

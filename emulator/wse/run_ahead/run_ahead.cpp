@@ -25,8 +25,9 @@ bool run_scalar_code(Tick& tick, bool checks_each_access) {
   Pe& pe = tick.pe;
   const Code& code = *pe.code;
   ProfileHooks* profiler = tick.profiler;
-  jit::Runner runner(code.jit({pe.settings.half_format % HalfFormat::count, checks_each_access}),
-                     *tick.options, profiler != nullptr);
+  jit::Runner runner(
+      code.jit({pe.settings.half_format % HalfFormat::count, checks_each_access, tick.is_checked()}),
+      *tick.options, profiler != nullptr);
   runner.environment = environment_of(tick);
   if (profiler != nullptr) profiler->before_run(tick, runner.environment);
   const std::uint32_t index = pe.pc - code.base;

@@ -5,7 +5,6 @@
 #include "tilevm/emulator/jit/ir/lower.hpp"
 #include "tilevm/emulator/launch.hpp"
 #include "tilevm/emulator/wse/state/scalar_timing.hpp"
-#include "tilevm/isa/table.hpp"
 #include "tilevm/isa/wse/operations.hpp"
 
 namespace tilevm::wse {
@@ -21,20 +20,6 @@ constexpr std::uint32_t typical_cycles = 2;
 // How far compiled code may run past its limit.
 constexpr std::uint32_t overrun_cycles = 192;
 
-// A bit for each general register that the instruction has as an operand of this kind.
-std::uint32_t registers_among(const Operation& op, std::string_view kind, Field except = Field::none) {
-  std::uint32_t registers = 0;
-  if (op.form == no_form) return 0;
-  for (const OperandSlot& operand : table_of(Target::wse).form_of(op).operands)
-    if (operand.kind->name == kind && operand.field != except) registers |= 1U << get(op, operand.field);
-  return registers & ((1U << reg::general_count) - 1);
-}
-
-bool stores_register(const Operation& op) {
-  return op.form != no_form && op.opcode != opcode_of<System> &&
-         static_cast<Unit>(table_of(Target::wse).form_of(op).traits) == Unit::store;
-}
-
 }  // namespace
 
 Code::Code(const Program& source, std::uint32_t index, Lowering lowering)
@@ -48,14 +33,11 @@ Code::Code(const Program& source, std::uint32_t index, Lowering lowering)
   for (const Operation& op : source.code) {
     const auto [own, landing] = cycles[slots.size()];
     slots.push_back({op, own, landing, lowering.stops_before(op)});
-    register_uses.push_back(
-        {registers_among(op, "r", stores_register(op) ? Field::b : Field::none), registers_among(op, "rd")});
   }
   for (unsigned format = 0; format < HalfFormat::count; ++format)
-    for (const bool checks_each_access : {false, true})
-      jits_.emplace_back(jit::Outline{size, typical_cycles, overrun_cycles}, [=, this](jit::Tier tier) {
-        return lowering.describe(*this, {format, checks_each_access}, tier);
-      });
+    for (const Specialisation each : {Specialisation{format}, {format, true}, {format, false, true}})
+      jits_.emplace_back(jit::Outline{size, typical_cycles, overrun_cycles},
+                         [=, this](jit::Tier tier) { return lowering.describe(*this, each, tier); });
 
   for (const Section& section : source.sections)
     if (section.space == data_space)

@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/jit/breakpoints.hpp"
 #include "tilevm/isa/frame_info.hpp"
 #include "tilevm/isa/image.hpp"
@@ -29,6 +30,8 @@ struct Specialisation {
   unsigned half_format = 0;
   // Loads and stores call a helper, which is slower than testing the run's window but refuses less.
   bool checks_each_access = false;
+  // The code has the instrumentation of --check, and always keeps to its window.
+  bool is_checked = false;
 };
 
 struct Code;
@@ -51,8 +54,8 @@ struct Code {
   }
 
   const jit::Program& jit(Specialisation specialisation) const {
-    const jit::Program& plain =
-        jits_[2 * specialisation.half_format + (specialisation.checks_each_access ? 1 : 0)];
+    const unsigned variant = specialisation.is_checked ? 2 : specialisation.checks_each_access ? 1 : 0;
+    const jit::Program& plain = jits_[3 * specialisation.half_format + variant];
     return breakpoints == nullptr ? plain : breakpoints->inserted_in(plain);
   }
 
@@ -79,13 +82,8 @@ struct Code {
   // The address at which the stack begins. It grows upwards.
   std::uint16_t stack = 0;
 
-  // A bit for each register. A value that is only stored does not count as read.
-  struct RegisterUse {
-    std::uint32_t read = 0;
-    std::uint32_t written = 0;
-  };
-  // An entry for each slot.
-  std::vector<RegisterUse> register_uses;
+  // For --check. facts_of, in pe/checker.hpp, fills it.
+  check::LazyFacts facts;
 
  private:
   bool count_tick(const EngineOptions& options) const;

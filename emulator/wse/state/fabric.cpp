@@ -87,6 +87,16 @@ void Fabric::unpack(Pe& pe) {
   pe.resident = memory_size;
 }
 
+// The first checked run may be still to come, so the stack's bytes are noted in any case.
+void Fabric::write(Pe& pe, std::uint32_t address, ByteView data) {
+  const auto end = static_cast<int>(address + data.size());
+  make_resident(pe, end);
+  std::ranges::copy(data, pe.memory + address);
+  if (pe.code == nullptr || end <= pe.code->stack) return;
+  checks_of(pe, arena_)
+      .set_written({static_cast<int>(address) - pe.code->stack, end - pe.code->stack}, true, arena_);
+}
+
 HostLink& Fabric::host_link(Lane& lane) {
   if (lane.host == nullptr) {
     const std::lock_guard lock(host_links_mutex_);

@@ -61,6 +61,9 @@ class Fabric {
   Lane& lane(Pe& pe, unsigned colour) { return pe.router.lane(colour, arena_); }
   HostLink& host_link(Lane& lane);
 
+  // Does a write of the host's.
+  void write(Pe& pe, std::uint32_t address, ByteView data);
+
   // The call that the PE takes next, if there is one for it.
   const HostCall* next_call(const Pe& pe) const;
 
@@ -84,6 +87,8 @@ class Fabric {
 
   // Stays set from the first run whose observer wants the origins of wavelets. Checkpoints leave it out.
   bool tracks_origins = false;
+  // Likewise from the first run with --check.
+  bool is_checked = false;
 
  private:
   void place();

@@ -2,6 +2,7 @@
 
 // The state of one PE. It is plain data, like all that lies in an arena.
 
+#include "tilevm/emulator/wse/state/checks.hpp"
 #include "tilevm/emulator/wse/state/code.hpp"
 #include "tilevm/emulator/wse/state/router.hpp"
 #include "tilevm/emulator/wse/state/sparse_words.hpp"
@@ -121,7 +122,8 @@ struct alignas(64) Pe {
   // Null on a PE that only routes.
   const Code* code = nullptr;
   Queues queues;
-  std::array<Word, reg::count> registers{};
+  // Two words of check::CheckRegister follow the PE's own.
+  std::array<Word, reg::count + 2> registers{};
   // Where the latest task began.
   std::uint16_t task_entry = 0;
   // What v.options and v.index have set for the next operation.
@@ -143,6 +145,8 @@ struct alignas(64) Pe {
   // What the PE has printed since its last newline.
   ArenaVector<char> unfinished_line;
   ArenaVector<OriginLog*> origin_logs;
+  // Null until `checks_of` is called.
+  PeChecks* checks = nullptr;
 
   HalfFormat half_format() const { return HalfFormat::numbered(settings.half_format); }
   bool is_blocked(const Stream& stream) const {
@@ -162,6 +166,19 @@ struct alignas(64) Pe {
     return *find_dsr(number);
   }
 };
+
+// The registers that a task may expect to have a value: its arguments in r0 to r7, and two for its stack.
+inline constexpr Word registers_of_task = 0xff | 1U << reg::stack_pointer | 1U << reg::return_address;
+// The mask of the registers that have undefined bits, for --check.
+inline constexpr std::size_t undefined_registers = reg::count;
+
+inline PeChecks& checks_of(Pe& pe, Arena& arena) {
+  if (pe.checks == nullptr) [[unlikely]] {
+    pe.checks = arena.make<PeChecks>();
+    pe.registers[undefined_registers] = ((1U << reg::general_count) - 1) & ~registers_of_task;
+  }
+  return *pe.checks;
+}
 
 // Whether a stream may change the bytes, or reads those that the main thread is `writing`. The order of the
 // accesses then matters, so the main thread cannot make its own ahead of its cycle.

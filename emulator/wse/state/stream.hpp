@@ -76,6 +76,8 @@ struct alignas(64) Stream : StreamState, VectorOperation {
   // The address of the instruction that started the stream.
   std::uint16_t address = 0;
   Cycle started_at = 0;
+  // For --check: how many of a plain stream's elements have been entered (pe/ordering.hpp).
+  std::uint64_t entered = 0;
   // By operand: the memory that the stream may change, and the memory that it only reads.
   std::array<Span, 3> written, read;
   // The smallest span that holds all of `written` and `read`.

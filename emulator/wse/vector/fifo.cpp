@@ -25,7 +25,6 @@ bool Fifo::can_push() {
 }
 
 Word Fifo::pop() {
-  tick_.synchronise(Effect::Kind::acquire, sync::fifo(record_));
   const unsigned first = get(head_field);
   Word value = 0;
   for (unsigned word = 0; word < words_; ++word) value |= load(address_of(first + word)) << 16 * word;
@@ -36,7 +35,6 @@ Word Fifo::pop() {
 }
 
 void Fifo::push(Word value) {
-  tick_.synchronise(Effect::Kind::release, sync::fifo(record_));
   const unsigned tail = get(head_field) + get(fill_field);
   for (unsigned word = 0; word < words_; ++word) store(address_of(tail + word), value >> 16 * word);
   set(fill_field, get(fill_field) + words_);

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/vector/stream_start.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/emulator/wse/router/messages.hpp"
 #include "tilevm/emulator/wse/vector/options.hpp"
@@ -135,8 +136,8 @@ bool claim_thread(Tick& tick, unsigned thread) {
     if (waited == 0) return true;
     const std::string text = fmt::format("this operation had to wait for {}, which is an error on a real PE",
                                          name_of_thread(thread));
-    if (tick.effects != nullptr && tick.recorder->observer->interest.checks)
-      tick.effects->push_back(Effect::error(text));
+    if (tick.is_checked())
+      report_finding(tick, check::Kind::microthread, text);
     else if (PendingDiagnostic* warning = tick.warn(WarningKind::microthread_reused, "{}", text))
       warning->advice = advice;
     return true;
@@ -255,12 +256,12 @@ Stream* start_stream(Tick& tick, const VectorOperation& operation, std::uint32_t
   stream->started_at = pe.ready_at;
   stream->ready_at = pe.ready_at + (async ? chip.microthread_start : 0);
   stream->rank = async ? rank_of(chip, *stream, options) : main_rank(pe.main_priority);
-  if (async) {
+  if (async)
     tick.trace("starts microthread {}", stream->thread - 1);
-    if (tick.effects != nullptr) tick.effects->push_back(Effect::woke(stream->thread));
-  } else {
+  else
     pe.state = Pe::State::streaming;
-  }
+  if (tick.is_checked()) [[unlikely]]
+    check_stream_start(tick, *stream);
   tick.active_until(stream->ready_at);
   tick.again_at(stream->ready_at);
   pe.streams.push_back(stream, tick.results.arena);

@@ -1,5 +1,7 @@
 #include "tilevm/emulator/wse/vector/stream_step.hpp"
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
+#include "tilevm/emulator/wse/pe/ordering.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/emulator/wse/vector/fifo.hpp"
 #include "tilevm/emulator/wse/vector/vector_unit.hpp"
@@ -97,7 +99,7 @@ class Turn {
     if (plain)
       return tick_.read_memory(std::exchange(source.address, source.address + source.step()), source.size);
     if (source.kind == Kind::fifo) return Fifo(tick_, source).pop();
-    const Word value = tick_.load_element(source);
+    const Word value = load_element(tick_, source);
     source.skip(1);
     return value;
   }
@@ -112,7 +114,7 @@ class Turn {
     } else if (dest.kind == Kind::fifo) {
       Fifo(tick_, dest).push(value);
     } else {
-      tick_.store_element(dest, value);
+      store_element(tick_, dest, value);
       dest.skip(1);
     }
   }
@@ -194,8 +196,10 @@ class Turn {
   // on.
   [[gnu::noinline]] void finish(bool succeeded = true) {
     Cursor& dest = stream_.dest;
-    if (stream_.writes_at_end && succeeded && stream_.done != 0)
+    if (stream_.writes_at_end && succeeded && stream_.done != 0) {
+      if (tick_.is_checked()) check_other_store(tick_, dest.address, dest.size);
       tick_.store(dest.address, dest.size, dest.value);
+    }
     for (const Cursor* cursor : {&dest, &stream_.first, &stream_.second})
       if (cursor->kind == Kind::fifo && stream_.length != endless)
         Fifo(tick_, *cursor).set_length(cursor == &dest, stream_.length - stream_.done);
@@ -206,10 +210,7 @@ class Turn {
         zero_source(stream_.second.size != 0 ? stream_.second : stream_.first);
     }
 
-    tick_.synchronise(Effect::Kind::release, sync::host);
-    for (const Cursor* source : {&stream_.first, &stream_.second})
-      if (source->kind == Kind::fabric)
-        tick_.synchronise(Effect::Kind::release, sync::colour(source->colour));
+    if (tick_.is_checked()) release_at_end(tick_);
 
     stream_.finished = true;
     stream_.ready_at = now_;
@@ -245,7 +246,10 @@ class Turn {
       stream.completion = Completion::nothing;
       return moved = true;
     }
-    return moved = Turn<false>(tick, stream).take();
+    moved = Turn<false>(tick, stream).take();
+    if (moved && tick.is_checked() && !stream.is_plain) [[unlikely]]
+      order_turn(tick);
+    return moved;
   };
   tick.stream = &stream;
   tick.moved_wavelet = false;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "tilevm/emulator/wse/pe/checker.hpp"
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"
@@ -145,16 +146,13 @@ Word read_element(Tick& tick, Cursor& cursor) {
   return value;
 }
 
-// Shows the observer what an operand touches, a run at a time. Only a checker needs the gaps between
-// elements.
+// Shows the observer what an operand touches, a run at a time, with any gaps between its elements.
 void show_accesses(Tick& tick, Cursor cursor, std::uint32_t length, Effect::Kind kind) {
   if (!cursor.in_memory() || !cursor.span(length).is_in_memory()) return;
-  const bool one_by_one = tick.recorder->observer->interest.checks && std::abs(cursor.descriptor.stride) > 1;
   for (std::uint32_t count = 0; length != 0; length -= count, cursor.skip(count)) {
-    count = one_by_one ? 1 : std::min(length, cursor.run_length());
+    count = std::min(length, cursor.run_length());
     const int reach = static_cast<int>(count - 1) * cursor.step();
-    Effect effect =
-        Effect::element_access(kind, cursor.address + std::min(reach, 0), cursor.descriptor.address);
+    Effect effect = Effect::element_access(kind, cursor.address + std::min(reach, 0));
     effect.size = std::abs(reach) + cursor.size;
     if (effect.size <= sizeof effect.value)
       std::memcpy(&effect.value, tick.pe.memory + effect.address, effect.size);
@@ -201,6 +199,8 @@ void run_on_memory(Tick& tick, VectorOperation& operation, bool in_memory) {
       pe.vector_from + datapath_cycles(tick.chip(), operation.function, operation.length,
                                        access_of(operation.dest), access_of(operation.first),
                                        access_of(operation.second));
+  if (tick.is_checked()) [[unlikely]]
+    check_vector_operation(tick, operation);
   const bool is_fast = tick.is_fast() && in_memory && run_kernel(operation, pe.memory, pe.half_format());
   if (!is_fast) run_by_element(tick, operation);
   if (operation.writes_at_end && !tick.halted())
@@ -339,9 +339,9 @@ bool access_element(Tick& tick, const Operation& op, Timing timing) {
   cursor.address = cursor.address_of(static_cast<std::uint16_t>(pe.registers[op.b]));
   if (timing == Timing::early && !Span{cursor.address, cursor.address + op.mode}.is_in_memory()) return false;
   if (reads)
-    tick.write_register(op.d, tick.load_element(cursor));
+    tick.write_register(op.d, load_element(tick, cursor));
   else
-    tick.store_element(cursor, operation.first.value);
+    store_element(tick, cursor, operation.first.value);
   return true;
 }
 
