@@ -54,7 +54,9 @@ void profiling_ipu();
 void profiling_dpu();
 void profiling_wse();
 void filtering();
-void checking();
+void checking_ipu();
+void checking_dpu();
+void checking_wse();
 void debugging();
 void build_scaling();
 

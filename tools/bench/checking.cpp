@@ -1,49 +1,50 @@
-// What the checkers cost.
+// What --check costs, in time and on a wafer also in memory.
 
-#include "bench.hpp"
-#include "tilevm/runtime/plan/runner.hpp"
-#include "tilevm/support/platform/installation.hpp"
+#include "workloads.hpp"
 
 namespace tilevm::bench {
 namespace {
 
-void compare_checked(const std::string& what, const RunPlan& plan) {
-  std::string messages;
-  const std::unique_ptr<Machine> machine = load_plan(plan, messages);
-  Buffers buffers(*machine, plan);
-  const auto seconds_with = [&](const RunOptions& options) {
-    return cpu_seconds(
-        [&] {
-          Monitor monitor(options);
-          if (const RunOutcome outcome = run_plan(plan, buffers, monitor); outcome.fault)
-            throw Error(*outcome.fault);
-        },
-        1);
-  };
-  RunOptions checked;
-  checked.check = true;
-  report(what,
-         ratio_of([&] { return seconds_with(checked); },
-                  [&] { return seconds_with({.engine = Engine::step, .jobs = 1}); }),
-         "times the stepper's time", "at most 3");
+void compare_checked(const Workload& workload) {
+  against_plain(workload.name, workload, {.check = true}, "at most 20");
+}
+
+double mebibytes_of(const Workload& workload, bool is_checked) {
+  const double before = resident_mebibytes();
+  const auto run = workload.load();
+  Monitor monitor({{.check = is_checked}});
+  run(monitor);
+  return resident_mebibytes() - before;
 }
 
 }  // namespace
 
-void checking() {
-  for (const auto& [name, rounds] :
-       {std::pair("branchy", "30"), std::pair("memory", "60"), std::pair("transfers", "3000")})
-    compare_checked(fmt::format("DPU, {}", name),
-                    {.build = {.sources = {bench_path(fmt::format("dpu/{}.c", name))},
-                               .definitions = {{"NR_TASKLETS", "16"}, {"ROUNDS", rounds}}}});
-  // Repeated until setting up the inputs does not count.
-  for (const auto& [kernel, repeats] :
-       {std::pair("ipu/block_sparse_matmul", 100), std::pair("wse/heat_stencil", 10)}) {
-    RunPlan plan = read_run_file(shared_path(fmt::format("kernels/{}/run.toml", kernel)));
-    plan.expectations.clear();
-    plan.launches.front().repeat.emplace(Number::whole(repeats), SourceLocation());
-    compare_checked(kernel, plan);
-  }
+void checking_dpu() {
+  for (const auto& [kernel, rounds] :
+       {std::pair("branchy", 400), std::pair("memory", 2000), std::pair("calls", 100),
+        std::pair("transfers", 60'000), std::pair("locks", 80'000)})
+    compare_checked(dpu_workload(kernel, 16, rounds));
+}
+
+void checking_ipu() {
+  for (const char* entry : {"sort", "calls", "copy_words", "add_singles", "paced_singles"})
+    compare_checked(ipu_workload(entry, 6, 20));
+  for (const char* kernel : {"ipu/dense_matmul", "ipu/block_sparse_matmul", "ipu/activation"})
+    compare_checked(kernel_workload(kernel, 1000));
+}
+
+void checking_wse() {
+  int variant = 0;
+  for (const char* name : {"insertion sort", "stencil, singles", "arithmetic on halves", "@fadds, 8 long"})
+    compare_checked(workload_of(name, "wse2", "wse/scalar.csl", {{"variant", variant++}}));
+  compare_checked(workload_of("matrix products", "wse2", "wse/product.csl",
+                              {{"side", 8}, {"rows", 256}, {"repeats", 500}, {"variant", 0}}));
+  compare_checked(workload_of("wavelets along rows", "wse2", "wse/rows.s", {}));
+  compare_checked(halo_workload(32, 20));
+  compare_checked(halo_workload(1000, 4));
+  const Workload large = halo_workload(32, 1, 160);
+  const double plain = mebibytes_of(large, false);
+  report("halo exchange on 25,600 PEs", mebibytes_of(large, true) / plain, "times the memory", "at most 2");
 }
 
 }  // namespace tilevm::bench

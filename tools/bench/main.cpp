@@ -35,7 +35,9 @@ constexpr Group groups[] = {
     {"profile-dpu", "the same on a DPU", profiling_dpu},
     {"profile-wse", "the same on a wafer", profiling_wse},
     {"filter", "--trace and --timeline of 1,000 cycles of one core", filtering},
-    {"check", "--check against the stepper", checking},
+    {"check-ipu", "--check on the IPU, against a plain run", checking_ipu},
+    {"check-dpu", "--check on the DPU, against a plain run", checking_dpu},
+    {"check-wse", "--check on the wafer, against a plain run", checking_wse},
     {"debug", "the debugger, 100 million instructions into a run", debugging},
     {"build", "building ten times the largest real source", build_scaling},
 };

@@ -14,7 +14,7 @@ static uint32_t kernel(uint32_t tasklet);
 #include <mram.h>
 #include <mutex.h>
 
-__mram_noinit uint32_t far_memory[NR_TASKLETS * MRAM_WORDS_EACH];
+__mram uint32_t far_memory[NR_TASKLETS * MRAM_WORDS_EACH];
 __host uint32_t checksums[NR_TASKLETS];
 MUTEX_INIT(the_lock);
 

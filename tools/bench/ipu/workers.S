@@ -15,6 +15,9 @@
   setzi $second, 0x80000
   add $first, $first, $second
   add $second, $first, 0x8000
+  zero $a0:1
+  zero $a2:3
+  zero $a4:5
   setzi $passes, \count - 1
 .endm
 
