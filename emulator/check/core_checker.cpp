@@ -7,7 +7,8 @@
 namespace tilevm::check {
 namespace {
 
-constexpr std::size_t most_fetches = 8;
+// A tile of a matrix is fetched with a DMA for each row, so a thread may hold many copies at once.
+constexpr std::size_t most_fetches = 256;
 constexpr Word largest_dma = 2048;
 // How finely the data of DMAs is compared and followed.
 constexpr Word dma_detail = sizeof(Word);

@@ -220,7 +220,9 @@ void Checker::execute(Trial& trial) const {
   try_main_operations(machine, group);
 }
 
-std::vector<Word> Checker::backtrace() const { return backtrace_of(tile_, frames_, context()); }
+std::vector<Word> Checker::backtrace() const {
+  return addresses_of(frames_of(tile_, frames_, context(), SIZE_MAX));
+}
 
 // Workers take fixed turns, so their order is the same in every run. Graphcore's own library relies on it.
 Severity Checker::severity_of_race(unsigned thread, unsigned other) const {

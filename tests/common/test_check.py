@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 BUGS = """#include <defs.h>
-__host volatile int total, size = 4, values[4];
+__host volatile int total, size = 4000, values[4];
 static void count(void) {
   total += 1 + me();
 }
@@ -62,7 +62,7 @@ def test_findings_are_suppressed_by_kind_and_place(tilevm, rules, left):
 def test_a_bad_suppression_is_refused_at_its_line(tilevm, rule, message):
     rules = tilevm.write("known.txt", f"race *\n{rule}\n")
     result = tilevm("run", tilevm.write("bugs.c", BUGS), "--check", "--suppress", rules, status=2)
-    assert f"known.txt:2: error: {message}" in result.stderr
+    assert f"known.txt:2:1: error: {message}" in result.stderr
 
 
 def test_suppressions_come_from_the_environment_too(tilevm):
@@ -75,7 +75,7 @@ def test_suppressions_come_from_the_environment_too(tilevm):
 
 
 HANGS = {
-    "hang.c": "__host volatile int a[4], n = 4;\nint main(void) {\n  a[n] = 1;\n  for (;;) a[0] += 1;\n}\n",
+    "hang.c": "volatile int a[4], n = 4;\nint main(void) {\n  a[n] = 1;\n  for (;;) a[0] += 1;\n}\n",
     "hang.S": ".worker\n.globl _start\n_start: brz $m3, 1f; nop\n1: bri 1b\n",
     "hang.csl": """export var a: [4]u16;
 export var n: u16 = 4;
@@ -103,9 +103,9 @@ def test_the_findings_are_the_same_for_any_number_of_host_threads(tilevm):
     cases = "".join(f"  if (id == {dpu}) values[4 + id] = 1;\n" for dpu in range(4))
     tilevm.write(
         "bugs.c",
-        "__host volatile int id, values[4];\nint main(void) {\n"
+        "#include <defs.h>\n__host volatile int id, values[4]; int main(void) {\n"
         f"  for (volatile int i = 0; i < 300000 >> 3 * id; ++i) continue;\n{cases}"
-        "  values[id - 9] = 1;\n}\n",
+        "  values[4000 + id] = 1;\n}\n",
     )
     tilevm.write("run.toml", 'sources = ["bugs.c"]\ncores = 4\n[[buffer]]\nname = "id"\nvalue = "core"\n')
     ways = [["--jobs=1"], ["--jobs=2"], ["--jobs=4"], ["--engine=interpreter"]]

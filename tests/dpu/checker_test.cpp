@@ -292,6 +292,17 @@ constexpr const char* correct_programs[] = {
          }
        }
      })",
+    R"(// A tile is fetched row by row with a column that it ignores, and which a neighbour then writes.
+     __mram uint64_t matrix[40][2] = {{1}};
+     uint64_t tile[40][2];
+     int main(void) {
+       if (me() == 1) {
+         for (volatile int i = 0; i < 2000; ++i) continue;
+         return matrix[0][1] = 7;
+       }
+       for (int row = 0; row < 40; ++row) mram_read(matrix[row], tile[row], 16);
+       for (int row = 0; row < 40; ++row) seen += *(volatile uint64_t*)tile[row];
+     })",
     R"(// A structure is copied with its padding and its unused part.
      struct Record { char tag; int values[6]; short last; } records[NR_TASKLETS];
      __noinline void fill(struct Record* record) { record->tag = 1, record->values[0] = 2, record->last = 3; }

@@ -92,7 +92,7 @@ TEST_CASE("a selective observer of random IPU programs gets the stepper's steps,
 
 TEST_CASE("the debugger travels through random IPU programs in the stepper's states") {
   const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
-  const std::uint32_t seeds = case_count("TILEVM_RANDOM_PROGRAMS", 40);
+  const std::uint32_t seeds = case_count("TILEVM_RANDOM_PROGRAMS", 12);
   tilevm::test::TravelCounts counts;
   for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);

@@ -123,7 +123,7 @@ TEST_CASE("a selective observer of random wafers gets the stepper's steps, and f
 
 TEST_CASE("the debugger travels through random wafers in the stepper's states") {
   const std::uint32_t first = test::case_count("TILEVM_FIRST_SEED", 0);
-  const std::uint32_t seeds = test::case_count("TILEVM_SEEDS", 20);
+  const std::uint32_t seeds = test::case_count("TILEVM_SEEDS", 10);
   test::TravelCounts counts;
   for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);

@@ -35,12 +35,6 @@ void Recorder::write_lanes(std::uint8_t first, std::uint8_t count, const VectorV
   if (!guest_.never_read[first]) writes_.push_back({first, count, operand_in(*this, value)});
 }
 
-Value Recorder::read_result(std::uint8_t number) {
-  for (auto write = writes_.rbegin(); write != writes_.rend(); ++write)
-    if (write->first == number && write->lanes == 0) return {this, write->value};
-  return read(number);
-}
-
 Value Recorder::look_up(const std::uint16_t* table, Value index) {
   if (index.is_constant()) return table[index.bits()];
   return {this, add(LookUp{.index = index.operand, .table = table})};

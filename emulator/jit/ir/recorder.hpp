@@ -80,8 +80,6 @@ class Recorder {
   // For the checks that are added to an instruction after its meaning (emulator/check/instrument.hpp).
 
   std::vector<Claim> claims_of_instruction() const;
-  // What a word register will hold after the instruction.
-  Value read_result(std::uint8_t number);
   // Writes a register at once, for the next helper to read.
   void pass(std::uint8_t number, Value value) { registers_.write(number, value.operand); }
 

@@ -17,6 +17,19 @@ namespace {
 constexpr Cycle cycles_stepped_for_goal = 256;
 constexpr std::uint32_t steps_between_looks_at_clock = 1024;
 
+// Ignoring SIGCHLD would do too, but the copies' processor time would then be counted for nobody.
+void reap_children_as_they_end() {
+  std::signal(SIGCHLD, [](int) {
+    const int saved = errno;
+    while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
+    errno = saved;
+  });
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
 }  // namespace
 
 void Follower::begin_launch(Machine& machine, Cycle start) {
@@ -229,10 +242,11 @@ void Follower::stand_still(Arrival::Outcome outcome) {
 void Follower::become_first_copy(LocalSocket socket) {
   socket_ = std::move(socket);
   is_first_copy_ = true;
-  // Ctrl-C is the debugger's to deal with. Copies outlive their parents, and need no reaping.
+  // Ctrl-C is the debugger's to deal with.
   std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGCHLD, SIG_IGN);
+  // Copies often outlive their parents.
   adopt_orphans();
+  reap_children_as_they_end();
   serve();
 }
 
