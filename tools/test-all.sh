@@ -8,8 +8,8 @@ tests=$root/build/tests
 all_parts=(sanitize threads separate libcxx pythons random arm)
 
 part_sanitize() { TILEVM_PRESET=sanitize "$dev" test; }
-# Most random programs run on one host thread, where ThreadSanitizer finds nothing, so a few do.
-part_threads() { TILEVM_RANDOM_PROGRAMS=100 TILEVM_SEEDS=30 TILEVM_PRESET=threads "$dev" test; }
+# Most random programs run on one host thread, where ThreadSanitizer finds nothing, so a fifth of them do.
+part_threads() { TILEVM_FEWER_CASES=5 TILEVM_PRESET=threads "$dev" test; }
 part_separate() { TILEVM_PRESET=separate "$dev" build; }
 part_libcxx() { "$root/tools/check-libcxx.sh"; }
 part_pythons() { "$dev" build && "$root/tools/test-pythons.sh"; }
@@ -24,6 +24,9 @@ TILEVM_RANDOM_PROGRAMS=10000 "$tests/test_ipu" -tc='random programs end on*'
 TILEVM_RANDOM_PROGRAMS=5000 "$tests/test_wse" -tc='random scalar*'
 TILEVM_SEEDS=600 "$tests/test_wse" -tc='random sessions*,random traffic*'
 TILEVM_RANDOM_PROGRAMS=10000 "$tests/test_jit"
+TILEVM_RANDOM_PROGRAMS=500 "$tests/test_dpu" -sf='*random_checks*'
+TILEVM_RANDOM_PROGRAMS=500 "$tests/test_ipu" -sf='*random_checks*'
+TILEVM_SEEDS=300 "$tests/test_wse" -sf='*random_checks*'
 "$root/build/bin/cs_python" "$root/tests/codegen/csmith.py" "$root/build/bin" --count 200 --verify
 cd "$root/tests/csl" && PATH="$root/build/bin:\$PATH" cs_python -B -m smith 1000 1000 "$root/build/smith-failures"
 END

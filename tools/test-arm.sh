@@ -34,9 +34,9 @@ TILEVM_RANDOM_PROGRAMS=1000 "$tests/test_jit"
 TILEVM_RANDOM_PROGRAMS=300 QEMU_PAGESIZE=16384 "$tests/test_ipu" -tc='random programs end on*'
 TILEVM_RANDOM_PROGRAMS=3000 QEMU_PAGESIZE=65536 "$tests/test_dpu" -tc='random DPU programs agree*'
 TILEVM_RANDOM_PROGRAMS=100 TILEVM_SEEDS=20 QEMU_PAGESIZE=65536 "$tests/test_wse" -sf='*random*'
-TILEVM_RANDOM_PROGRAMS=30 "$tests/test_ipu" -sf='*inspection*'
-TILEVM_RANDOM_PROGRAMS=30 "$tests/test_dpu" -sf='*inspection*'
-TILEVM_SEEDS=10 "$tests/test_wse" -sf='*inspection*'
+TILEVM_FEWER_CASES=6 "$tests/test_ipu" -sf='*inspection*,*random_checks*'
+TILEVM_FEWER_CASES=6 "$tests/test_dpu" -sf='*inspection*,*random_checks*'
+TILEVM_FEWER_CASES=10 "$tests/test_wse" -sf='*inspection*'
 END
 }
 

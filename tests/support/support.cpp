@@ -39,7 +39,10 @@ void check_same_memory(const Program& original, const Program& again) {
 
 std::uint32_t case_count(const char* variable, std::uint32_t usual) {
   const char* setting = std::getenv(variable);
-  return setting != nullptr ? std::stoul(setting) : usual;
+  if (setting != nullptr) return std::stoul(setting);
+  // Slow builds run a fraction of each series.
+  const char* divisor = std::getenv("TILEVM_FEWER_CASES");
+  return divisor != nullptr ? (usual - 1) / std::stoul(divisor) + 1 : usual;
 }
 
 std::string Workspace::write(const std::string& name, std::string_view text) const {
