@@ -244,7 +244,7 @@ def test_a_users_file_is_the_users_whatever_its_folder_is_called(tilevm, folder)
     profile = profile_of(tilevm, source)
     assert f"main: calls __mulsf3 at {source}:10" in profile.graph and "main" in profile.graph
     # The checker keeps quiet about the library's own reads.
-    tilevm.write(source, "int main(void) {\n  volatile int never_set[8];\n  return never_set[5];\n}\n")
+    tilevm.write(source, "int main(void) {\n  volatile int unset[8];\n  if (unset[5]) unset[0] = 1;\n}\n")
     assert f"{source}:3" in tilevm("run", source, "--check", status=3).stderr
 
 

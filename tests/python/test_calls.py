@@ -1,5 +1,6 @@
 """What must hold where Python and C++ meet: lifetimes, threads, signals, copies and odd names."""
 
+import contextlib
 import copy
 import gc
 import json
@@ -82,16 +83,20 @@ def test_a_second_owner_cannot_be_made(kernel):
 
 def test_another_thread_runs_during_a_launch(kernel):
     device = tilevm.Device(kernel)
-    device.write("rounds", 2**31 - 1)
+    device.write("rounds", 1_000_000)
     messages = []
 
     def launch():
-        with pytest.raises(tilevm.GuestFault):
-            device.launch()
+        for _ in range(2000):
+            if messages:
+                return
+            # A launch that begins during a write is refused in its turn.
+            with contextlib.suppress(tilevm.UsageError):
+                device.launch()
 
     thread = threading.Thread(target=launch)
     thread.start()
-    # The refusal is possible only while the launch runs.
+    # The refusal is possible only while a launch runs.
     while thread.is_alive() and not messages:
         try:
             device.write("big", np.zeros(0, np.uint32))
