@@ -37,6 +37,14 @@ def debug(tilevm, commands, *arguments, status=0):
     ]
 
 
+def test_a_breakpoint_is_in_every_function_of_its_name(tilevm):
+    helper = "static int helper(int x) { return x + 1; }\n"
+    tilevm.write("a.c", helper + "int other(void);\nint main(void) { return helper(1) + other(); }\n")
+    tilevm.write("b.c", helper + "int other(void) { return helper(2); }\n")
+    shown = tilevm("debug", "a.c", "b.c", "-O0", commands="break helper\ncontinue\ncontinue").stdout
+    assert re.findall(r"helper at (\w\.c):1\n1", shown) == ["a.c", "b.c"]
+
+
 def test_breakpoints_stepping_and_printing(tilevm):
     out = debug(
         tilevm,

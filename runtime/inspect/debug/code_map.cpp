@@ -18,15 +18,23 @@ bool is_code(const Program& program, const Symbol& symbol) {
          program.operation_at(symbol.address) != nullptr;
 }
 
-// The function or label of that name, or null.
-const Symbol* find_code(const Program& program, std::string_view name) {
-  const Symbol* alias = nullptr;
-  for (const Symbol& symbol : program.symbols) {
-    if (!symbol.name.ends_with(name) || !is_code(program, symbol)) continue;
-    if (symbol.name == name) return &symbol;
-    if (symbol.name.substr(0, symbol.name.size() - name.size()) == exported_function_prefix) alias = &symbol;
-  }
-  return alias;
+// Whether the symbol is `name`, or `name.2` as LLVM numbers the instances of a generic function.
+bool is_instance_of(std::string_view symbol, std::string_view name) {
+  if (!symbol.starts_with(name)) return false;
+  const std::string_view suffix = symbol.substr(name.size());
+  return suffix.empty() || (suffix.size() > 1 && suffix.front() == '.' &&
+                            suffix.find_first_not_of("0123456789", 1) == std::string_view::npos);
+}
+
+// The functions and labels of that name. Each source file may have a static one.
+std::vector<const Symbol*> find_code(const Program& program, const std::string& name) {
+  std::vector<const Symbol*> found;
+  for (const Symbol& symbol : program.symbols)
+    if (is_instance_of(symbol.name, name) && is_code(program, symbol)) found.push_back(&symbol);
+  if (!found.empty()) return found;
+  const Symbol* alias = program.find_symbol(std::string(exported_function_prefix) + name);
+  if (alias != nullptr && is_code(program, *alias)) found.push_back(alias);
+  return found;
 }
 
 std::optional<std::uint32_t> jump_target(const InstructionTable& table, const Operation& op) {
@@ -112,7 +120,7 @@ const Addresses& CodeMap::entries_of(const std::string& name) {
   const auto [entry, is_new] = entries_.try_emplace(name);
   Addresses& addresses = entry->second;
   if (!is_new) return addresses;
-  if (const Symbol* symbol = find_code(code_.program(), name)) {
+  for (const Symbol* symbol : find_code(code_.program(), name)) {
     const Symbol* function = code_.program().function_at(symbol->address);
     const bool is_function = function != nullptr && function->address == symbol->address;
     addresses.push_back(is_function ? variables_.after_prologue(symbol->address) : symbol->address);
