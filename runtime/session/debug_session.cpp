@@ -51,13 +51,10 @@ struct DebugSession::State {
   std::size_t bytes_seen = 0;
 };
 
-DebugSession::DebugSession(const InspectOptions& options, std::function<void(std::string_view)> print,
-                           bool has_other_tools)
+DebugSession::DebugSession(const InspectOptions& options, std::function<void(std::string_view)> print)
     : state_(std::make_unique<State>()) {
   state_->debugging = options.debugging;
   state_->print = std::move(print);
-  if (has_other_tools && options.debugging != Debugging::on_fault)
-    state_->why_read_only = "a run that is checked, traced or profiled cannot be changed";
   state_->front_end = options.debug_socket.empty() ? debug::make_terminal(options.debug_script)
                                                    : debug::make_editor(options.debug_socket);
 }
@@ -65,9 +62,11 @@ DebugSession::DebugSession(const InspectOptions& options, std::function<void(std
 DebugSession::~DebugSession() = default;
 
 Observer* DebugSession::before_launch(Machine& machine, Cycle start,
-                                      const std::vector<std::uint32_t>& core_numbers) {
+                                      const std::vector<std::uint32_t>& core_numbers, bool has_other_tools) {
   using Parting = debug::FrontEnd::Parting;
   State& state = *state_;
+  const bool is_read_only = has_other_tools && state.debugging != Debugging::on_fault;
+  state.why_read_only = is_read_only ? "a run that is checked, traced or profiled cannot be changed" : "";
   const bool is_whole_run = state.debugging == Debugging::whole_run;
   if (state.launches++ != 0 && is_whole_run) {
     if (!is_copy() && !state.has_edits) return nullptr;

@@ -14,16 +14,15 @@ namespace tilevm {
 
 class DebugSession {
  public:
-  // `print` gets what the guest prints. If other tools follow the run, it cannot be edited. Throws Error if
-  // the options' script cannot be read.
-  DebugSession(const InspectOptions& options, std::function<void(std::string_view)> print,
-               bool has_other_tools);
+  // `print` gets what the guest prints. Throws Error if the options' script cannot be read.
+  DebugSession(const InspectOptions& options, std::function<void(std::string_view)> print);
   ~DebugSession();
 
   // Call before each launch, which begins at cycle `start` of the run. `core_numbers` is as in LaunchContext.
   // It returns in each copy as well as in the original. If the result is not null, the launch must have that
-  // observer alone, and one host thread.
-  Observer* before_launch(Machine& machine, Cycle start, const std::vector<std::uint32_t>& core_numbers);
+  // observer alone, and one host thread. A launch that other tools follow cannot be edited.
+  Observer* before_launch(Machine& machine, Cycle start, const std::vector<std::uint32_t>& core_numbers,
+                          bool has_other_tools);
   // A copy returns from this only if it is to follow the next launch too.
   void after_launch(const LaunchResult& result);
   // Passes on what the guest prints, unless the user has seen it already.

@@ -39,8 +39,7 @@ Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(ge
   observers_ =
       std::make_unique<Observers>(options_, record_, [this](const Diagnostic& finding) { show(finding); });
   if (options_.debugging != Debugging::off)
-    debugger_ = std::make_unique<DebugSession>(
-        options_, [this](std::string_view text) { print(text); }, is_watching());
+    debugger_ = std::make_unique<DebugSession>(options_, [this](std::string_view text) { print(text); });
   else if (ProgressLine::is_wanted())
     progress_ = std::make_unique<ProgressLine>();
 }
@@ -67,8 +66,10 @@ LaunchResult Monitor::launch(Machine& machine, const Launch& launch) {
 }
 
 EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
-  Observer* debugger =
-      debugger_ ? debugger_->before_launch(machine, start, observers_->context().core_numbers) : nullptr;
+  Observer* debugger = debugger_
+                           ? debugger_->before_launch(machine, start, observers_->context().core_numbers,
+                                                      observers_->has_tools())
+                           : nullptr;
   if (!is_debuggers_copy()) observers_->begin(machine, start);
   const bool limited = options_.max_cycles != UINT64_MAX;
   EngineOptions engine{
@@ -146,10 +147,7 @@ void Monitor::record(const Machine& machine, LaunchRecord launch, std::uint64_t 
   record_.add(std::move(launch), machine.chip());
 }
 
-bool Monitor::is_watching() const {
-  return debugger_ || observers_->wants_steps() || observers_->collector() != nullptr ||
-         observers_->findings() != nullptr;
-}
+bool Monitor::is_watching() const { return debugger_ || observers_->has_tools(); }
 
 // Reports the names in --trace-function that no program has. They are known only at the end, since a host may
 // load any program at any time.

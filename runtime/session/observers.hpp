@@ -28,6 +28,8 @@ class Observers final : public Observer {
   LaunchContext& context() { return context_; }
   // Null without --check.
   check::FindingLog* findings() const { return findings_.get(); }
+  // Whether anything traces, profiles, checks or observes the run.
+  bool has_tools() const { return wants_steps() || collector() != nullptr || findings_ != nullptr; }
 
   void begin(Machine& machine, std::uint64_t earlier_cycles);
   std::vector<PendingOutput> end(const LaunchResult& result);

@@ -68,6 +68,17 @@ def test_the_debugger_stops_each_launch_and_changes_it(divider):
         assert [device.read("values", core=core)[0] for core in (0, 1)] == [10, 25]
 
 
+def test_the_debugger_cannot_change_a_launch_that_is_observed(divider):
+    Path("commands").write_text("set divisor = 5\n")
+    with tilevm.Device(divider, "--debug", "--script=commands") as device:
+        steps = []
+        device.observe(lambda step: steps.append(step.cycle))
+        device.write("values", [100, -200, 300, 400])
+        device.write("divisor", 2)
+        assert device.launch().instructions == len(steps)
+        assert device.read("values")[0] == 50
+
+
 def test_faults_and_bad_requests(divider):
     device = tilevm.Device(divider)
     for values in ([1.5], [2**40], "text"):
