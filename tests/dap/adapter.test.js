@@ -169,7 +169,7 @@ test("a host program keeps its breakpoints from launch to launch, and sees a cha
   const folder = workspace(t);
   const script = `dpu-upmem-dpurte-clang -O2 -o add add.c
                   clang -o host host.c $(dpu-pkg-config --cflags --libs dpu)`;
-  execFileSync("sh", ["-ec", script], { cwd: folder, env: { PATH: `${bin}:/usr/bin:/bin` } });
+  execFileSync("sh", ["-ec", script], { cwd: folder, env: { PATH: `${bin}:${process.env.PATH}` } });
   const session = await Session.start(t, folder);
   const line = session.lineOf("add.c", "add");
   await session.begin({ command: "sh", args: ["-c", "./host; exit 5"] }, () =>

@@ -4,13 +4,15 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 HOME = Path(os.environ["TILEVM_BUILD"])
 PROGRAMS = Path(__file__).parents[1] / "dap" / "programs"
-PATH = f"{HOME}/bin:/usr/bin:/bin"
+# In a conda environment, the compilers lie beside Python.
+PATH = f"{HOME}/bin:{Path(sys.executable).parent}:{os.defpath}"
 
 
 @pytest.fixture(scope="module")
