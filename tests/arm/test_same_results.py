@@ -115,7 +115,7 @@ def test_a_dpu_host_gets_the_same_results_and_cycles(tmp_path: Path) -> None:
         run("clang-19", *flags, programs / "scale_host.c", f"-I{build}/include/dpu", f"-L{build}/lib",
             "-ldpu", f"-Wl,-rpath,{build}/lib", "-o", "host")
         lines = run(*launcher, "./host", "3", "5").splitlines()
-        results = [line for line in lines if line.startswith(("sum=", "launch"))]
+        results = [line for line in lines if line.startswith(("sum=", "launch "))]
         return results, (tmp_path / "stats.json").read_text()
 
     expected = outputs(X86, X86, [], [])
