@@ -13,6 +13,8 @@ fi
 
 # Ninja's commands, without ccache and without their outputs.
 flags="-fsyntax-only -nostdinc++ -isystem libcxx/usr/lib/llvm-19/include/c++/v1"
+# Debian 12's Boost otherwise uses std::unary_function, which libc++ has removed.
+flags+=" -DBOOST_NO_CXX98_FUNCTION_BASE"
 ninja -t commands all | sed -n "/ -std=c++20 /s|.* ccache \(.*\) -MD .* -c |\1 $flags |p" >libcxx/commands
 echo "checking $(grep -c . libcxx/commands) translation units" >&2
 [[ -s libcxx/commands ]]
