@@ -82,8 +82,8 @@ def test_a_second_owner_cannot_be_made(kernel):
 
 
 def test_another_thread_runs_during_a_launch(kernel):
-    device = tilevm.Device(kernel)
-    device.write("rounds", 1_000_000)
+    device = tilevm.Device(kernel, f"--max-cycles={10**15}")
+    device.write("rounds", 20_000_000)
     messages = []
 
     def launch():
