@@ -1,5 +1,6 @@
 #include "tilevm/runtime/sdk/dpu/library/device_clock.hpp"
 
+#include <pthread.h>
 #include <sys/time.h>
 
 #include <algorithm>
@@ -29,12 +30,19 @@ std::int64_t real_nanoseconds(clockid_t clock) {
   return time.tv_sec * nanoseconds_per_second + time.tv_nsec;
 }
 
+// The host may ask the time before any constructor has run, and libc++'s recursive_mutex needs one.
+struct RecursiveMutex {
+  pthread_mutex_t handle = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  void lock() { pthread_mutex_lock(&handle); }
+  void unlock() { pthread_mutex_unlock(&handle); }
+};
+
 struct State {
   std::atomic<bool> enabled = false;
   // What each of the modelled clocks showed at `enable`.
   std::int64_t origins[std::size(modelled_clocks)] = {};
   // A signal handler may ask the time of a thread that is doing so.
-  std::recursive_mutex mutex;
+  RecursiveMutex mutex;
   unsigned waiting_threads = 0;
   // Nanoseconds since `enable`, as of the real time `marked_at`.
   std::int64_t mark = 0;
