@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tilevm/emulator/ipu/aux_helpers.hpp"
+#include "tilevm/emulator/ipu/register_access.hpp"
 #include "tilevm/emulator/ipu/state_view.hpp"
 #include "tilevm/emulator/jit/ir/recorder.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
@@ -18,12 +19,9 @@ constexpr std::size_t accumulator_bytes = offsetof(FloatUnit, control);
 static_assert(accumulator_bytes == (check::most_registers - check::first_inner_register) * sizeof(Word));
 
 // The machine on which the meanings other than Aux are tried. Reads see the registers from before the group.
-struct TrialMachine {
-  Word read(std::uint32_t number) const { return sources[number]; }
-  void write(std::uint32_t number, Word value) { write_as(number, value); }
-  void write_if(Word truth, std::uint32_t number, Word value) {
-    if (truth != 0) write(number, value);
-  }
+struct TrialMachine : RegisterAccess<TrialMachine> {
+  TrialMachine(Trial& trial, const std::array<Word, reg::count>& sources, const Chip& chip)
+      : trial(trial), sources(sources), chip(chip) {}
 
   template <class Register>
   Register read_as(std::uint32_t number) const {
@@ -34,20 +32,6 @@ struct TrialMachine {
   template <class Register>
   void write_as(std::uint32_t number, Register value) {
     if (reg::is_writable(number)) std::memcpy(&trial.words[number], &value, sizeof value);
-  }
-  template <class Register>
-  Vector read_lanes(std::uint32_t number) const {
-    return to_lanes(read_as<Register>(number));
-  }
-  template <class Register>
-  void write_lanes(std::uint32_t number, const Vector& value) {
-    write_as(number, from_lanes<Register>(value));
-  }
-  Addresses<Word> read_addresses(std::uint32_t number) const {
-    return Addresses<Word>::unpack(read(number), read(number + 1));
-  }
-  void write_addresses(std::uint32_t number, const Addresses<Word>& at) {
-    write_as(number, pair_of(at.low(), at.high()));
   }
 
   template <class Stored>

@@ -1,6 +1,7 @@
 #include "tilevm/emulator/ipu/issue.hpp"
 
 #include "tilevm/emulator/ipu/checker.hpp"
+#include "tilevm/emulator/ipu/register_access.hpp"
 #include "tilevm/emulator/ipu/step_recorder.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
@@ -17,7 +18,7 @@ constexpr std::uint32_t most_pages_ahead = 32;
 
 // The machine on which meanings run with plain values. Reads come from `sources`, which for a bundle is a
 // copy of the registers from before it.
-class SteppedContext : public ContextView {
+class SteppedContext : public ContextView, public RegisterAccess<SteppedContext> {
  public:
   SteppedContext(Tile& tile, Context& context, const Position& position, const RegisterFile& sources,
                  const Observer* observer, AccessCheck* check)
@@ -26,9 +27,6 @@ class SteppedContext : public ContextView {
         check_(check),
         is_observed_(observer != nullptr),
         is_described_(is_observed_ && observer->interest.descriptions) {}
-
-  Word read(std::uint32_t number) const { return read_as<Word>(number); }
-  void write(std::uint32_t number, Word value) { write_as(number, value); }
 
   template <class Value>
   Value read_as(std::uint32_t number) const {
@@ -39,28 +37,6 @@ class SteppedContext : public ContextView {
   void write_as(std::uint32_t number, Value value) {
     context_.registers.write(number, value);
     if (is_described_) record_registers(number, sizeof value / sizeof(Word));
-  }
-
-  void write_if(Word truth, std::uint32_t number, Word value) {
-    if (truth != 0) write(number, value);
-  }
-
-  template <class Register>
-  Vector read_lanes(std::uint32_t number) const {
-    return to_lanes(read_as<Register>(number));
-  }
-
-  template <class Register>
-  void write_lanes(std::uint32_t number, const Vector& value) {
-    write_as(number, from_lanes<Register>(value));
-  }
-
-  Addresses<Word> read_addresses(std::uint32_t number) const {
-    return Addresses<Word>::unpack(read(number), read(number + 1));
-  }
-
-  void write_addresses(std::uint32_t number, const Addresses<Word>& at) {
-    write_as(number, pair_of(at.low(), at.high()));
   }
 
   template <class Value>
