@@ -187,7 +187,8 @@ struct DebugInfo::Reader {
         calls.push_back({name != nullptr ? name : "(unnamed)",
                          {caller, number_of(&die, DW_AT_call_line), number_of(&die, DW_AT_call_column)},
                          static_cast<std::uint32_t>((lowest_address_of(die) - code_base()) / code_scale),
-                         home != nullptr && is_device_library(home)});
+                         home != nullptr && is_device_library(home),
+                         home != nullptr ? home : ""});
       }
     }
     return calls;
@@ -241,7 +242,10 @@ SourceLocation DebugInfo::source_of(std::uint32_t code_address) const {
 std::vector<InlinedCall> DebugInfo::inlined_calls(std::uint32_t code_address) const {
   std::vector<InlinedCall> calls = reader_->inlined_calls(reader_->debug_address(code_address));
   while (!calls.empty() && calls.back().calls_library) calls.pop_back();
-  for (InlinedCall& call : calls) call.where.file = shown_path(call.where.file);
+  for (InlinedCall& call : calls) {
+    call.where.file = shown_path(call.where.file);
+    call.file = shown_path(call.file);
+  }
   return calls;
 }
 

@@ -38,6 +38,8 @@ struct InlinedCall {
   std::uint32_t entry = 0;
   // The function is one of a device library's.
   bool calls_library = false;
+  // The file that defines the function.
+  std::string file;
 };
 
 // A program's DWARF. Opening it takes a millisecond or so: do that on a fault or for an observer, not for

@@ -23,11 +23,11 @@ bool is_same(const Program& a, const Program& b) {
   return a.code == b.code && std::ranges::equal(a.symbols, b.symbols, same_symbol);
 }
 
-// Names the function that holds an address. Hand-written code has labels within its functions and may give no
-// sizes, so without a size the nearest function or global name before the address wins.
-std::string function_at(const Program& program, std::uint32_t address) {
+// The function that holds an address, or null. Hand-written code has labels within its functions and may give
+// no sizes, so without a size the nearest function or global name before the address wins.
+const Symbol* function_at(const Program& program, std::uint32_t address) {
   const Symbol* holder = program.symbol_at(program.chip->code_space, address);
-  if (holder == nullptr) return "(unnamed)";
+  if (holder == nullptr) return nullptr;
   const Symbol* best = nullptr;
   for (const Symbol& symbol : program.symbols) {
     const bool precedes = symbol.section == holder->section && symbol.address <= address;
@@ -36,7 +36,10 @@ std::string function_at(const Program& program, std::uint32_t address) {
     if (precedes && is_unsized_function && (best == nullptr || symbol.address > best->address))
       best = &symbol;
   }
-  const Symbol& found = *(holder->size != 0 || best == nullptr ? holder : best);
+  return holder->size != 0 || best == nullptr ? holder : best;
+}
+
+std::string name_of_function(const Program& program, const Symbol& found) {
   if (!found.name.starts_with(exported_function_prefix)) return found.name;
   // The name is the host's alias for a function, so the function's own name is preferred.
   for (const Symbol& symbol : program.symbols)
@@ -61,15 +64,26 @@ AnnotatedProgram::AnnotatedProgram(const Program& original)
 const Site& AnnotatedProgram::describe(std::uint32_t slot) {
   const std::uint32_t address = program_.code_base + (slot << slot_shift_);
   const Operation* op = program_.operation_at(address);
+  const Symbol* function = function_at(program_, address);
   Site& site = described_.emplace_back(Site{
       address, disassemble(table_of(program_.chip->target), op != nullptr ? *op : Operation(), &program_),
-      function_at(program_, address), debug_.source_of(address)});
+      function != nullptr ? name_of_function(program_, *function) : "(unnamed)", debug_.source_of(address)});
   site.in_library = is_device_library(site.where.file);
   site.outer_function = site.function;
+  if (function != nullptr) site.outer_file = file_of_function(function->address);
   site.inlined = debug_.inlined_calls(address);
   if (!site.inlined.empty()) site.function = site.inlined.back().function;
   if (slot < sites_.size()) sites_[slot] = &site;
   return site;
+}
+
+const std::string& AnnotatedProgram::file_of_function(std::uint32_t entry) {
+  const auto [known, is_new] = files_of_functions_.try_emplace(entry);
+  if (is_new) {
+    const std::vector<InlinedCall> calls = debug_.inlined_calls(entry);
+    known->second = (calls.empty() ? debug_.source_of(entry) : calls.front().where).file;
+  }
+  return known->second;
 }
 
 std::set<std::string> AnnotatedProgram::functions() {

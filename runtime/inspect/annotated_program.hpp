@@ -24,6 +24,8 @@ struct Site {
   // The function that holds the code, and the inlined calls that lead from it to `function`.
   std::string outer_function;
   std::vector<InlinedCall> inlined;
+  // The file in which `outer_function` begins.
+  std::string outer_file;
 
   const std::string& caller_of(std::size_t call) const {
     return call == 0 ? outer_function : inlined[call - 1].function;
@@ -52,6 +54,7 @@ class AnnotatedProgram {
 
  private:
   const Site& describe(std::uint32_t slot);
+  const std::string& file_of_function(std::uint32_t entry);
 
   Program program_;
   DebugInfo debug_;
@@ -60,6 +63,8 @@ class AnnotatedProgram {
   int slot_shift_;
   // By slot; null until the slot has been described.
   std::vector<const Site*> sites_;
+  // By the address of the function's entry.
+  std::map<std::uint32_t, std::string> files_of_functions_;
 };
 
 // Every program of the run. Loading the same program again gives the same entry.

@@ -263,3 +263,34 @@ def test_the_page_does_not_grow_with_the_launches(tilevm):
         assert profile_of(tilevm, ".", "--report", "page.html").graph["main"].calls == launches
         sizes.append(len(tilevm.read("page.html")))
     assert sizes[1] < 1.1 * sizes[0]
+
+
+@pytest.mark.parametrize("attribute", ["noinline", "always_inline"])
+def test_functions_of_one_name_in_two_files_are_told_apart(tilevm, attribute):
+    def helper(nops):
+        return f'__attribute__(({attribute})) static void helper(void) {{ __asm__("{"nop;" * nops}"); }}\n'
+
+    first = tilevm.write("a.c", helper(10) + "void other(void); int main() { helper(); other(); }")
+    second = tilevm.write("b.c", helper(30) + "void other(void) { helper(); }")
+    profile = profile_of(tilevm, first, second)
+    returns = int(attribute == "noinline")
+    assert profile.functions["helper (a.c)"].executions == 10 + returns
+    assert profile.functions["helper (b.c)"].executions == 30 + returns
+    how = "" if returns else ", inlined"
+    assert sorted(row for row in profile.graph if row.startswith("helper")) == [
+        "helper (a.c)",
+        f"helper (a.c): called by main at a.c:2{how}",
+        "helper (b.c)",
+        f"helper (b.c): called by other at b.c:2{how}",
+    ]
+
+
+@pytest.mark.parametrize("attribute", ["noinline", "inline"])
+def test_each_instance_of_a_csl_module_has_its_own_functions(tilevm, attribute):
+    tilevm.write("m.csl", f"param k: i16;\nvar sum: i16 = 0;\n{attribute} fn bump() void {{ sum += k; }}\n")
+    source = """const named = @import_module("m.csl", .{ .k = 1 });
+    const pair = .{ @import_module("m.csl", .{ .k = 2 }), @import_module("m.csl", .{ .k = 3 }) };
+    export fn main() void { named.bump(); pair[0].bump(); pair[1].bump(); }
+    layout { @set_rectangle(1, 1); @set_tile_code(0, 0); }"""
+    functions = profile_of(tilevm, tilevm.write("pe.csl", source)).functions
+    assert {name for name in functions if "bump" in name} == {"named.bump", "pair.bump", "pair_2.bump"}

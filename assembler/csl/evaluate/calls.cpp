@@ -132,8 +132,9 @@ Value expand(Context& context, const ast::Function& function, Frame& frame) {
   if (!is_inlined || context.builder->is_discarded()) return execute_body(context, function);
   DebugMetadata& debug = context.emitter.debug;
   const std::string site = debug.call_site(*context.builder);
+  const std::string name = frame.module->prefix + std::string(function.name.text);
   const Restore scope(context.builder->scope,
-                      debug.subprogram(function.name.text, function.name.span) + ", inlinedAt: " + site);
+                      debug.subprogram(name, function.name.span) + ", inlinedAt: " + site);
   const Restore block(context.builder->lexical_block, 0U);
   describe_parameters(context);
   return execute_body(context, function);

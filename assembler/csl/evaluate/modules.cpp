@@ -247,6 +247,15 @@ Module& instantiate(Context& context, const Source& source, Value parameters, st
   return module;
 }
 
+// Imports within functions, or within one declaration, would share a name. The later ones get a number.
+std::string unused_prefix(const Context& context, const std::string& name) {
+  const std::string prefix = name + '.';
+  if (std::ranges::count(context.modules, prefix, &Module::prefix) == 0) return prefix;
+  const auto namesakes = std::ranges::count_if(
+      context.modules, [&](const Module& other) { return other.prefix.starts_with(name); });
+  return fmt::format("{}_{}.", name, namesakes + 1);
+}
+
 Module& import_module(Context& context, const std::string& name, Value parameters) {
   const Source& source = context.build.sources.find(context, name);
   if (source.is_library) context.use(NameKind::library, std::string_view(name).substr(1, name.size() - 2));
@@ -256,9 +265,8 @@ Module& import_module(Context& context, const std::string& name, Value parameter
   const Global* owner = context.defining;
   Module& importer = owner != nullptr ? *owner->module : *context.frame->module;
   const Restore origin(context.origin, context.link(Origin::Kind::import, source.file->path));
-  Module& module =
-      instantiate(context, source, std::move(parameters),
-                  importer.prefix + std::string(owner != nullptr ? owner->name.text : "module") + '.');
+  const std::string instance = importer.prefix + std::string(owner != nullptr ? owner->name.text : "module");
+  Module& module = instantiate(context, source, std::move(parameters), unused_prefix(context, instance));
   importer.imports.push_back(&module);
   return module;
 }

@@ -10,15 +10,17 @@ using Edge = CallGraph::Edge;
 
 class GraphBuilder {
  public:
+  explicit GraphBuilder(const FunctionNames& names) : names_(names) {}
+
   void add(const PathCost& path) {
     for (const SiteCall& call : path.calls) {
       Edge* edge = nullptr;
       if (call.from != nullptr) {
         push_frames_of(*call.from, path);
         // A jump between two parts of one function is no call.
-        if (call.is_jump && call.from->outer_function == call.to->outer_function) continue;
-        edge = &push_edge(call.from->function, call.to->outer_function, call.from->where,
-                          call.is_jump ? Edge::Kind::tail_call : Edge::Kind::call);
+        if (call.is_jump && names_.of(*call.from) == names_.of(*call.to)) continue;
+        edge = &push_edge(names_.of(*call.from, call.from->inlined.size()), names_.of(*call.to),
+                          call.from->where, call.is_jump ? Edge::Kind::tail_call : Edge::Kind::call);
       }
       entered_ = call.to;
       CallGraph::Function& callee = push_outer_function(*call.to);
@@ -70,7 +72,7 @@ class GraphBuilder {
   }
 
   CallGraph::Function& push_outer_function(const Site& site) {
-    CallGraph::Function& function = push_function(site.outer_function);
+    CallGraph::Function& function = push_function(names_.of(site));
     function.is_library |= site.in_library;
     return function;
   }
@@ -86,19 +88,20 @@ class GraphBuilder {
   // Pushes the calls that are inlined at an instruction. If no call has entered the function that holds it,
   // the last one to be entered has run on into it.
   void push_frames_of(const Site& site, const PathCost& path) {
-    const auto enters = [&](const SiteCall& call) { return call.to->outer_function == site.outer_function; };
+    const std::string& outer = names_.of(site);
+    const auto enters = [&](const SiteCall& call) { return names_.of(*call.to) == outer; };
     if (std::none_of(path.calls.rbegin(), path.calls.rend(), enters)) {
-      if (entered_ != nullptr)
-        push_edge(entered_->outer_function, site.outer_function, {}, Edge::Kind::fall_through);
+      if (entered_ != nullptr) push_edge(names_.of(*entered_), outer, {}, Edge::Kind::fall_through);
       push_outer_function(site);
     }
     for (std::size_t index = 0; index < site.inlined.size(); ++index) {
-      const InlinedCall& call = site.inlined[index];
-      push_edge(site.caller_of(index), call.function, call.where, Edge::Kind::inlined);
-      push_function(call.function);
+      const std::string& callee = names_.of(site, index + 1);
+      push_edge(names_.of(site, index), callee, site.inlined[index].where, Edge::Kind::inlined);
+      push_function(callee);
     }
   }
 
+  const FunctionNames& names_;
   std::map<std::string, CallGraph::Function> functions_;
   std::map<std::tuple<std::string, std::string, std::string, std::uint32_t, Edge::Kind>, Edge> edges_;
   // The totals of the functions and the edges that are under way.
@@ -116,8 +119,8 @@ std::string CallGraph::Edge::description() const {
   return fmt::format("at {}{}", where.place(), how);
 }
 
-CallGraph call_graph_of(const std::vector<PathCost>& paths) {
-  GraphBuilder builder;
+CallGraph call_graph_of(const std::vector<PathCost>& paths, const FunctionNames& names) {
+  GraphBuilder builder(names);
   for (const PathCost& path : paths) builder.add(path);
   return builder.finish();
 }

@@ -2,7 +2,7 @@
 
 // Who called whom, and what each call cost. Inlined calls of the user's functions count as calls.
 
-#include "tilevm/runtime/inspect/profile/profile.hpp"
+#include "tilevm/runtime/inspect/profile/function_names.hpp"
 #include "tilevm/runtime/inspect/profile/source_line.hpp"
 
 namespace tilevm::profile {
@@ -40,6 +40,6 @@ struct CallGraph {
   std::vector<Edge> edges;
 };
 
-CallGraph call_graph_of(const std::vector<PathCost>& paths);
+CallGraph call_graph_of(const std::vector<PathCost>& paths, const FunctionNames& names);
 
 }  // namespace tilevm::profile

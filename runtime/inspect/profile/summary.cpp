@@ -34,14 +34,16 @@ const SiteCall* users_call_in(const PathCost& path) {
 
 Summary summarise(const Profile& profile, const RunRecord& run) {
   Summary summary{.idle = run.cycles};
+  const FunctionNames names(profile.paths);
   std::map<std::string, Entry> functions;
   std::map<SourceLine, Entry> lines;
   for (const PathCost& path : profile.paths) {
     const SiteCall* const users_call = users_call_in(path);
     for (const auto& [site, cost] : path.sites) {
       summary.whole += cost;
-      Entry& function = functions[site->function];
-      function.function = site->function;
+      const std::string& name = names.of(*site, site->inlined.size());
+      Entry& function = functions[name];
+      function.function = name;
       function.cost += cost;
 
       const bool is_charged_to_caller = !is_users(*site) && users_call != nullptr;
@@ -49,13 +51,13 @@ Summary summarise(const Profile& profile, const RunRecord& run) {
       Entry& line = lines[{where.file, where.line}];
       line.where = {where.file, where.line};
       line.cost += cost;
-      if (is_charged_to_caller) line.library_cycles[users_call->to->outer_function] += cost.total();
+      if (is_charged_to_caller) line.library_cycles[names.of(*users_call->to)] += cost.total();
     }
   }
   summary.functions = ranked(functions);
   summary.lines = ranked(lines);
   for (const Entry& line : summary.lines) summary.idle -= std::min(summary.idle, line.cycles);
-  summary.graph = call_graph_of(profile.paths);
+  summary.graph = call_graph_of(profile.paths, names);
   summary.verdict = verdict_on(profile, summary, run);
   return summary;
 }
