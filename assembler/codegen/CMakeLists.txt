@@ -11,8 +11,9 @@ add_custom_target(tilevm_codegen_tables DEPENDS ${tables})
 add_dependencies(tilevm_generated_headers tilevm_codegen_tables)
 
 add_library(tilevm_codegen OBJECT
-  access_notes.cpp block_moves.cpp calls.cpp codegen.cpp debug_values.cpp division.cpp frame.cpp fusion.cpp
-  instructions.cpp lowering.cpp machine.cpp mram.cpp prepare.cpp printer.cpp select.cpp vendor_loops.cpp)
+  access_notes.cpp block_calls.cpp block_moves.cpp calls.cpp codegen.cpp debug_values.cpp deferred_stores.cpp
+  division.cpp frame.cpp fusion.cpp instructions.cpp lowering.cpp machine.cpp mram.cpp prepare.cpp printer.cpp
+  provenance.cpp select.cpp vendor_loops.cpp)
 add_dependencies(tilevm_codegen tilevm_codegen_tables)
 target_include_directories(tilevm_codegen PRIVATE ${PROJECT_BINARY_DIR}/layers/assembler)
 target_include_directories(tilevm_codegen SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,5 @@
 #include "tilevm/assembler/codegen/access_notes.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
@@ -12,6 +11,7 @@
 #include <llvm/MC/MCStreamer.h>
 
 #include "tilevm/assembler/codegen/abi.hpp"
+#include "tilevm/assembler/codegen/mram.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 #include "tilevm/isa/dpu/chip.hpp"
 
@@ -21,22 +21,6 @@ namespace {
 using namespace llvm;
 
 constexpr std::string_view block_copies_metadata = "tilevm.block_copies";
-
-// The one object into which all of an instruction's pointers to a memory lead, or null. An instruction has
-// several pointers if it stands for like instructions on several paths.
-const Value* only_object_of(const MachineInstr& instruction, bool is_mram) {
-  const Value* only = nullptr;
-  for (const MachineMemOperand* operand : instruction.memoperands()) {
-    if ((operand->getAddrSpace() == mram_space) != is_mram) continue;
-    if (operand->getValue() == nullptr) return nullptr;
-    SmallVector<const Value*> objects;
-    getUnderlyingObjects(operand->getValue(), objects, nullptr, /*MaxLookup=*/32);
-    for (const Value* object : objects)
-      if (const Value* earlier = std::exchange(only, object); earlier != nullptr && earlier != object)
-        return nullptr;
-  }
-  return only;
-}
 
 std::optional<int> frame_slot_of(const MachineFrameInfo& frame, const Value* object) {
   for (int slot = 0; slot < frame.getObjectIndexEnd(); ++slot)
@@ -67,19 +51,25 @@ void list_block_copies(Module& module) {
 void AccessNoteWriter::begin_module(const Module& module) {
   if (const NamedMDNode* places = module.getNamedMetadata(block_copies_metadata))
     block_copies_.insert(places->op_begin(), places->op_end());
+  deferred_stores_.begin_module(module);
 }
 
-void AccessNoteWriter::add_variable(const MachineInstr& instruction, bool is_mram) {
-  const Value* object = only_object_of(instruction, is_mram);
+const MCSymbol* AccessNoteWriter::label_of(MachineInstr& instruction) {
+  if (instruction.getPreInstrSymbol() == nullptr)
+    instruction.setPreInstrSymbol(*instruction.getMF(), printer_.OutContext.createTempSymbol("access"));
+  return instruction.getPreInstrSymbol();
+}
+
+void AccessNoteWriter::add_variable(MachineInstr& instruction, const Value* object, std::uint8_t argument) {
   if (object == nullptr) return;
   const MachineFunction& function = *instruction.getMF();
-  AccessNote note{.space = is_mram ? dpu::mram_space : Space{0}};
+  AccessNote note{.space = in_mram(object) ? dpu::mram_space : Space{0}, .argument = argument};
   if (const auto* global = dyn_cast<GlobalVariable>(object)) {
     // The linker's own symbols, such as a heap's, mark a place and not an object.
     if (global->isDeclaration() && global->getName().starts_with("__")) return;
     if (global->hasExactDefinition())
       note.size = function.getDataLayout().getTypeAllocSize(global->getValueType());
-    notes_.push_back({note, printer_.getSymbol(global)});
+    notes_.push_back({note, printer_.getSymbol(global), label_of(instruction)});
   } else if (const std::optional<int> slot = frame_slot_of(function.getFrameInfo(), object)) {
     const TargetSubtargetInfo& target = function.getSubtarget();
     Register base;
@@ -87,27 +77,45 @@ void AccessNoteWriter::add_variable(const MachineInstr& instruction, bool is_mra
     note.place = target.getFrameLowering()->getFrameIndexReference(function, *slot, base).getFixed();
     note.frame_register = target.getRegisterInfo()->getDwarfRegNum(base, false);
     note.size = function.getFrameInfo().getObjectSize(*slot);
-    notes_.push_back({note});
+    notes_.push_back({note, nullptr, label_of(instruction)});
   }
 }
 
-void AccessNoteWriter::add(const MachineInstr& instruction) {
+void AccessNoteWriter::add(MachineInstr& instruction, const Provenance& provenance) {
   using enum AccessNote::Kind;
-  const std::size_t first = notes_.size();
-  for (const bool is_mram : {false, true}) add_variable(instruction, is_mram);
+  if (instruction.isInlineAsm())
+    return add_variable(instruction, provenance.object_of_descriptor(instruction));
+  if (instruction.isCall()) {
+    add_variable(instruction, provenance.object_of(instruction, std::mem_fn(&MachineMemOperand::isStore)), 1);
+    add_variable(instruction, provenance.object_of(instruction, std::mem_fn(&MachineMemOperand::isLoad)), 2);
+    return;
+  }
+  for (const bool is_mram : {false, true})
+    add_variable(instruction, provenance.object_of(instruction, [&](const MachineMemOperand& operand) {
+      return (operand.getAddrSpace() == mram_space) == is_mram;
+    }));
+  const auto add_kind = [&](AccessNote::Kind kind) {
+    notes_.push_back({{.kind = kind}, nullptr, label_of(instruction)});
+  };
   const auto is_atomic = [](const MachineMemOperand* operand) {
     return (operand->getFlags() & atomic_flag) != 0;
   };
-  if (any_of(instruction.memoperands(), is_atomic)) notes_.push_back({{.kind = atomic}});
-  if (instruction.mayStore() && block_copies_.contains(instruction.getDebugLoc().get()))
-    notes_.push_back({{.kind = block_copy}});
+  if (any_of(instruction.memoperands(), is_atomic)) add_kind(atomic);
+  if (instruction.mayStore() && block_copies_.contains(instruction.getDebugLoc().get())) add_kind(block_copy);
   // calls.cpp sets this flag, which otherwise only a branch can have.
   if (instruction.getOpcode() == Tile::LSR_ADD && instruction.getFlag(MachineInstr::Unpredictable))
-    notes_.push_back({{.kind = dma_size}});
-  if (notes_.size() == first) return;
-  MCSymbol* label = printer_.OutContext.createTempSymbol("access");
-  printer_.OutStreamer->emitLabel(label);
-  for (Pending& pending : drop_begin(notes_, first)) pending.label = label;
+    add_kind(dma_size);
+}
+
+void AccessNoteWriter::begin_function(MachineFunction& function) {
+  const Provenance provenance(function.getFunction());
+  for (MachineBasicBlock& block : function)
+    for (MachineInstr& instruction : block) add(instruction, provenance);
+  for (const auto& [global, first, last] : deferred_stores_.ranges_in(function, provenance))
+    notes_.push_back({{.kind = AccessNote::Kind::deferred_store},
+                      printer_.getSymbol(global),
+                      label_of(*first),
+                      label_of(*last)});
 }
 
 void AccessNoteWriter::end_function() {
@@ -115,11 +123,12 @@ void AccessNoteWriter::end_function() {
   MCStreamer& out = *printer_.OutStreamer;
   out.pushSection();
   out.switchSection(printer_.OutContext.getELFSection(access_notes_section, ELF::SHT_PROGBITS, 0));
-  for (const auto& [note, global, label] : std::exchange(notes_, {})) {
+  for (const auto& [note, global, label, last] : std::exchange(notes_, {})) {
     out.emitSymbolValue(label, 4);
-    out.emitInt32(static_cast<unsigned>(note.kind) | note.space << 8 | note.frame_register << 16);
+    out.emitInt32(static_cast<unsigned>(note.kind) | note.space << 8 | note.frame_register << 16 |
+                  note.argument << 24);
     global != nullptr ? out.emitSymbolValue(global, 4) : out.emitInt32(note.place);
-    out.emitInt32(note.size);
+    last != nullptr ? out.emitAbsoluteSymbolDiff(last, label, 4) : out.emitInt32(note.size);
   }
   out.popSection();
 }

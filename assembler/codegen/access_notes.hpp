@@ -8,13 +8,13 @@
 #include <set>
 #include <vector>
 
+#include "tilevm/assembler/codegen/deferred_stores.hpp"
 #include "tilevm/isa/access_notes.hpp"
 
 namespace llvm {
 class AsmPrinter;
 class DILocation;
 class MCSymbol;
-class MachineInstr;
 }  // namespace llvm
 
 namespace tilevm::codegen {
@@ -35,8 +35,8 @@ class AccessNoteWriter {
   explicit AccessNoteWriter(llvm::AsmPrinter& printer) : printer_(printer) {}
 
   void begin_module(const llvm::Module& module);
-  // Call just before the instruction is printed. It gets a label if there is something to note.
-  void add(const llvm::MachineInstr& instruction);
+  // Call just before the function is printed. An instruction gets a label if there is something to note.
+  void begin_function(llvm::MachineFunction& function);
   void end_function();
 
  private:
@@ -44,12 +44,17 @@ class AccessNoteWriter {
     AccessNote note;
     const llvm::MCSymbol* global = nullptr;
     const llvm::MCSymbol* label = nullptr;
+    // For a note on a range of instructions, the last of them.
+    const llvm::MCSymbol* last = nullptr;
   };
 
-  void add_variable(const llvm::MachineInstr& instruction, bool is_mram);
+  void add(llvm::MachineInstr& instruction, const Provenance& provenance);
+  void add_variable(llvm::MachineInstr& instruction, const llvm::Value* object, std::uint8_t argument = 0);
+  const llvm::MCSymbol* label_of(llvm::MachineInstr& instruction);
 
   llvm::AsmPrinter& printer_;
   std::set<const llvm::MDNode*> block_copies_;
+  DeferredStores deferred_stores_;
   std::vector<Pending> notes_;
 };
 

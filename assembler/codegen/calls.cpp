@@ -6,6 +6,7 @@
 #include <llvm/CodeGen/MachineRegisterInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 
+#include "tilevm/assembler/codegen/block_calls.hpp"
 #include "tilevm/assembler/codegen/lowering.hpp"
 
 namespace llvm {
@@ -172,6 +173,7 @@ SDValue TileLowering::LowerCall(CallLoweringInfo& call, SmallVectorImpl<SDValue>
 
   SDValue glue;
   SmallVector<SDValue> operands{chain, call.Callee};
+  for (const Value* block : block_pointers_of(call)) operands.push_back(dag.getSrcValue(block));
   for (const auto& [value, location] : zip(call.OutVals, assignment.locations)) {
     if (!location.reg) continue;
     chain = dag.getCopyToReg(chain, place, location.reg, value, glue);

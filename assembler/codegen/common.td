@@ -127,7 +127,8 @@ def : Pat<(br bb:$to), (JUMP bb:$to)>;
 foreach type = [i16, i32] in
   def : Pat<(brind type:$to), (JUMPr $to)>;
 
-let isCall = true, Defs = [R23, CARRY], Uses = [R22] in {
+// A call of a block function has memory operands, which LLVM allows only on what may load and store.
+let isCall = true, mayLoad = true, mayStore = true, Defs = [R23, CARRY], Uses = [R22] in {
   def CALLi : Inst<(outs), (ins unknown:$callee), "call r23, $callee">;
   def CALLr : Inst<(outs), (ins Word:$callee), "call r23, $callee">;
 }
@@ -135,7 +136,7 @@ let isTerminator = true, isReturn = true, isBarrier = true in
   def RETURN : Inst<(outs), (ins), "jump r23">;
 
 def call_node : SDNode<"TileISD::CALL", SDTypeProfile<0, -1, [SDTCisInt<0>]>,
-                       [SDNPHasChain, SDNPOptInGlue, SDNPOutGlue, SDNPVariadic]>;
+                       [SDNPHasChain, SDNPOptInGlue, SDNPOutGlue, SDNPVariadic, SDNPMayLoad, SDNPMayStore]>;
 def return_node : SDNode<"TileISD::RETURN", SDTNone, [SDNPHasChain, SDNPOptInGlue, SDNPVariadic]>;
 def : Pat<(call_node constant32:$callee), (CALLi constant32:$callee)>;
 def : Pat<(call_node constant16:$callee), (CALLi constant16:$callee)>;

@@ -8,6 +8,7 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetRegisterInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/DataLayout.h>
@@ -87,6 +88,58 @@ class PartlyUsedValues {
   DominatorTree dominators_;
   DemandedBits demanded_;
 };
+
+// Assignment tracking follows only the stores whose place in a variable was a constant when it began. If a
+// pass removes another store, or a call that writes only a dead variable, the variable keeps its older value.
+// So for the length of such a pass, each of those writers is followed by a record that ends the variable's
+// location. The record stays if the writer has gone.
+class WriterGuard {
+ public:
+  void before(Function& function) {
+    writers_.clear();
+    for (Instruction& instruction : instructions(function)) {
+      if (instruction.hasMetadata(LLVMContext::MD_DIAssignID) || instruction.isLifetimeStartOrEnd()) continue;
+      if (auto* store = dyn_cast<StoreInst>(&instruction)) guard(*store, *store->getPointerOperand());
+      if (auto* call = dyn_cast<CallInst>(&instruction); call && !call->isInlineAsm())
+        for (const Use& argument : call->args())
+          if (!call->onlyReadsMemory(argument.getOperandNo())) guard(*call, *argument);
+    }
+  }
+
+  void after(Function& function) const {
+    if (writers_.empty()) return;
+    SmallVector<DbgVariableRecord*> needless;
+    for_each_record(function, [&](DbgVariableRecord& record) {
+      if (record.isKillLocation() && writers_.lookup(&record) != nullptr) needless.push_back(&record);
+    });
+    for (DbgVariableRecord* record : needless) record->eraseFromParent();
+  }
+
+ private:
+  void guard(Instruction& writer, const Value& pointer) {
+    const auto* local = dyn_cast<AllocaInst>(getUnderlyingObject(&pointer));
+    if (!local) return;
+    for (const DbgVariableRecord* home : at::getDVRAssignmentMarkers(local)) {
+      DIExpression* part = home->getExpression();
+      const auto* store = dyn_cast<StoreInst>(&writer);
+      const auto written = store ? at::getAssignmentInfo(store->getDataLayout(), store) : std::nullopt;
+      if (written && !part->isFragment() && !written->StoreToWholeAlloca &&
+          written->OffsetInBits + written->SizeInBits <= home->getFragmentSizeInBits().value_or(0))
+        part = DIExpression::createFragmentExpression(part, written->OffsetInBits, written->SizeInBits)
+                   .value_or(part);
+      auto* unknown =
+          new DbgVariableRecord(ValueAsMetadata::get(PoisonValue::get(Type::getInt1Ty(writer.getContext()))),
+                                home->getVariable(), part, home->getDebugLoc());
+      writer.getParent()->insertDbgRecordAfter(unknown, &writer);
+      writers_[unknown] = &writer;
+    }
+  }
+
+  // By the record that follows each. A handle becomes null when its writer is deleted.
+  DenseMap<const DbgVariableRecord*, WeakVH> writers_;
+};
+
+bool removes_dead_writers(StringRef pass) { return pass == "InstCombinePass" || pass == "DSEPass"; }
 
 // LLVM 19's instruction combiner makes three mistakes, which this finds by comparing a function's debug
 // records before and after the pass:
@@ -341,15 +394,18 @@ void register_debug_value_passes(PassBuilder& builder, PassInstrumentationCallba
     if (level != OptimizationLevel::O0) passes.addPass(AssignmentTrackingPass());
   });
   const auto guard = std::make_shared<CombinerGuard>();
+  const auto writers = std::make_shared<WriterGuard>();
   const auto function_in = [](const Any& unit) -> Function& {
     return const_cast<Function&>(*any_cast<const Function*>(unit));
   };
   callbacks.registerBeforeNonSkippedPassCallback([=](StringRef pass, const Any& unit) {
     if (pass == "InstCombinePass" || pass == "BDCEPass") PartlyUsedValues(function_in(unit)).forget();
     if (pass == "InstCombinePass") guard->before(function_in(unit));
+    if (removes_dead_writers(pass)) writers->before(function_in(unit));
   });
   callbacks.registerAfterPassCallback(
       [=](StringRef pass, const Any& unit, const PreservedAnalyses& preserved) {
+        if (removes_dead_writers(pass)) writers->after(function_in(unit));
         if (pass != "InstCombinePass" || preserved.areAllPreserved()) return;
         guard->after(function_in(unit));
         PartlyUsedValues(function_in(unit)).forget();
@@ -402,6 +458,41 @@ void forget_debug_values_in_sequences(MachineBasicBlock& block) {
         return true;
       });
     }
+  }
+}
+
+void forget_false_recoveries(MachineBasicBlock& block) {
+  const TargetSubtargetInfo& target = block.getParent()->getSubtarget();
+  // The variables' last locations, by whether a register of theirs has been overwritten since.
+  SmallVector<const MachineInstr*> intact;
+  SmallVector<const MachineInstr*> overwritten;
+  // The register that the last instruction has moved into, and the variables that had left it before.
+  Register moved_into;
+  SmallVector<const MachineInstr*> former;
+  for (MachineInstr& instruction : block) {
+    if (instruction.isDebugValue()) {
+      const auto is_replaced = [&](const MachineInstr* earlier) { return supersedes(instruction, *earlier); };
+      if (any_of(former, is_replaced) && !describes_register(instruction, moved_into))
+        instruction.setDebugValueUndef();
+      erase_if(intact, is_replaced);
+      erase_if(overwritten, is_replaced);
+      if (!instruction.isUndefDebugValue()) intact.push_back(&instruction);
+    }
+    if (instruction.isMetaInstruction()) continue;
+    former.clear();
+    if (const std::optional<DestSourcePair> move = target.getInstrInfo()->isCopyInstr(instruction)) {
+      moved_into = move->Destination->getReg();
+      copy_if(overwritten, std::back_inserter(former),
+              [&](const MachineInstr* location) { return describes_register(*location, moved_into); });
+    }
+    const auto is_written = [&](const MachineOperand& operand) {
+      return operand.isReg() && instruction.modifiesRegister(operand.getReg(), target.getRegisterInfo());
+    };
+    erase_if(intact, [&](const MachineInstr* location) {
+      if (none_of(location->debug_operands(), is_written)) return false;
+      overwritten.push_back(location);
+      return true;
+    });
   }
 }
 

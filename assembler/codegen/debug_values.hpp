@@ -31,6 +31,10 @@ void delay_debug_values(MachineInstr& moved, Register result, MachineInstr& dest
 // Call last. What LLVM takes for one instruction may be several, which write a register before their end.
 void forget_debug_values_in_sequences(MachineBasicBlock& block);
 
+// Call last. When a move overwrites a variable's register, LLVM 19 gives the variable another place that
+// holds the same value. It does so even if the variable had already left that register.
+void forget_false_recoveries(MachineBasicBlock& block);
+
 // Call when a block no longer writes a register that no instruction after it reads.
 void forget_debug_values_after(MachineBasicBlock& block, Register unwritten);
 

@@ -14,6 +14,7 @@ namespace llvm {
 
 namespace TileISD {
 enum : unsigned {
+  // A call of a block function has its pointers after the callee, as source values.
   CALL = ISD::BUILTIN_OP_END,
   RETURN,
   // The running tasklet's number.

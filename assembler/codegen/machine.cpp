@@ -5,13 +5,13 @@
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/BasicTTIImpl.h>
 #include <llvm/CodeGen/Passes.h>
-#include <llvm/CodeGen/SelectionDAGTargetInfo.h>
 #include <llvm/CodeGen/TargetLoweringObjectFileImpl.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCSectionELF.h>
 #include <llvm/MC/TargetRegistry.h>
 
+#include "tilevm/assembler/codegen/block_calls.hpp"
 #include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/lowering.hpp"
 
@@ -42,7 +42,7 @@ class Subtarget : public TargetSubtargetInfo {
   TileRegisterInfo registers_;
   TileFrameLowering frames_;
   TileLowering lowering_;
-  SelectionDAGTargetInfo selection_;
+  BlockCalls selection_;
 };
 
 // LLVM 19 turns the sum in `a[row + i]` into two address computations. Returns whether `user` is the second.

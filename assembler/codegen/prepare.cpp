@@ -13,7 +13,9 @@
 #include "tilevm/assembler/codegen/abi.hpp"
 #include "tilevm/assembler/codegen/access_notes.hpp"
 #include "tilevm/assembler/codegen/block_moves.hpp"
+#include "tilevm/assembler/codegen/deferred_stores.hpp"
 #include "tilevm/assembler/codegen/mram.hpp"
+#include "tilevm/assembler/codegen/provenance.hpp"
 
 namespace tilevm::codegen {
 namespace {
@@ -155,6 +157,7 @@ void describe_builtins(Module& module) {
 void prepare_for_optimiser(Module& module) {
   const bool on_wafer = module.getTargetTriple() == wse_triple;
   describe_builtins(module);
+  list_assignments(module);
   for (GlobalVariable& variable : module.globals())
     if (in_mram(&variable)) describe_by_plain_address(variable);
   for (Function& function : module) {
@@ -175,6 +178,7 @@ void prepare_for_optimiser(Module& module) {
 void prepare_for_selection(Module& module) {
   const bool on_dpu = module.getTargetTriple() == dpu_triple;
   list_block_copies(module);
+  label_descriptor_uses(module);
   for (GlobalVariable& variable : module.globals())
     if (in_mram(&variable) && !variable.hasSection() && !variable.isDeclaration())
       variable.setSection(".mram");

@@ -128,6 +128,7 @@ class Printer : public AsmPrinter {
   // A constant has no place in the source. It belongs to the statement that follows, not to the one before.
   bool runOnMachineFunction(MachineFunction& function) override {
     for (MachineBasicBlock& block : function) {
+      forget_false_recoveries(block);
       forget_debug_values_in_sequences(block);
       DebugLoc next;
       for (MachineInstr& instruction : reverse(block)) {
@@ -137,6 +138,7 @@ class Printer : public AsmPrinter {
         next = instruction.getDebugLoc();
       }
     }
+    access_notes_.begin_function(function);
     return AsmPrinter::runOnMachineFunction(function);
   }
 
@@ -164,7 +166,6 @@ class Printer : public AsmPrinter {
   void emitInstruction(const MachineInstr* instruction) override {
     if (instruction->getOpcode() == Tile::FUSED_JUMP) return;
     if (closes_repeated_loop(*instruction)) OutStreamer->emitRawText("\trepeat");
-    access_notes_.add(*instruction);
     MCInst lowered;
     lowered.setOpcode(instruction->getOpcode());
     for (const MachineOperand& operand : instruction->explicit_operands()) lowered.addOperand(lower(operand));

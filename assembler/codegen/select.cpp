@@ -261,17 +261,37 @@ class Selector : public SelectionDAGISel {
     ReplaceNode(store, selected);
   }
 
-  // The instruction gets a memory operand for each of its two pointers, from which access notes are made.
+  // A memory operand that says only where a pointer came from, for access notes.
+  MachineMemOperand* noted_pointer(const Value* pointer, MachineMemOperand::Flags flags) {
+    const bool is_pointer = pointer != nullptr && pointer->getType()->isPointerTy();
+    return MF->getMachineMemOperand(is_pointer ? MachinePointerInfo(pointer) : MachinePointerInfo(),
+                                    flags | MachineMemOperand::MOVolatile,
+                                    LocationSize::beforeOrAfterPointer(), Align());
+  }
+
+  // A block function's destination becomes a memory operand that stores, and its source one that loads.
+  bool select_block_call(SDNode* call) {
+    SmallVector<SDValue> operands;
+    SmallVector<MachineMemOperand*> blocks;
+    for (const SDValue operand : call->op_values()) {
+      if (const auto* block = dyn_cast<SrcValueSDNode>(operand))
+        blocks.push_back(noted_pointer(
+            block->getValue(), blocks.empty() ? MachineMemOperand::MOStore : MachineMemOperand::MOLoad));
+      else
+        operands.push_back(operand);
+    }
+    if (blocks.empty()) return false;
+    // A node with glue is always changed in place.
+    SelectCode(CurDAG->MorphNodeTo(call, TileISD::CALL, call->getVTList(), operands));
+    CurDAG->setNodeMemRefs(cast<MachineSDNode>(call), blocks);
+    return true;
+  }
+
   void select_transfer(SDNode* transfer, unsigned opcode) {
     const auto& call = *cast<CallBase>(cast<SrcValueSDNode>(transfer->getOperand(4))->getValue());
-    const auto flags = MachineMemOperand::MOLoad | MachineMemOperand::MOStore |
-                       MachineMemOperand::MOVolatile | tilevm::codegen::flags_of_marks(call);
-    const auto memory = [&](unsigned argument) {
-      const Value* pointer = call.getArgOperand(argument);
-      return MF->getMachineMemOperand(
-          pointer->getType()->isPointerTy() ? MachinePointerInfo(pointer) : MachinePointerInfo(), flags,
-          LocationSize::beforeOrAfterPointer(), Align());
-    };
+    const auto flags =
+        MachineMemOperand::MOLoad | MachineMemOperand::MOStore | tilevm::codegen::flags_of_marks(call);
+    const auto memory = [&](unsigned argument) { return noted_pointer(call.getArgOperand(argument), flags); };
     SDValue wram;
     select_source(transfer->getOperand(1), wram);
     SDNode* selected = CurDAG->SelectNodeTo(
@@ -346,6 +366,7 @@ class Selector : public SelectionDAGISel {
         replace_by_words(node, CurDAG->getMachineNode(move, SDLoc(node), MVT::Untyped, node->getOperand(0)));
         return true;
       }
+      case TileISD::CALL: return select_block_call(node);
       case TileISD::LDMA: select_transfer(node, Tile::LDMA); return true;
       case TileISD::SDMA: select_transfer(node, Tile::SDMA); return true;
       case TileISD::LOAD_PAIR: select_load_pair(cast<MemSDNode>(node)); return true;

@@ -408,14 +408,19 @@ std::map<Word, CoreChecker::SuspectRun> CoreChecker::suspect_source(MemoryAccess
   return runs;
 }
 
+void CoreChecker::check_bounds(Side side) {
+  const auto& [access, named] = side;
+  const Object object = named.size != 0 ? named : object_at(access.space, access.address);
+  if (const std::optional<Suspicion> overrun = overrun_of(access, object)) report(*overrun);
+}
+
 void CoreChecker::transfer(Side reading, Side writing, bool is_atomic) {
   auto& [from, source] = reading;
-  auto& [to, destination] = writing;
+  const MemoryAccess to = writing.access;
   if (!shadows_[from.space].holds(from.address, from.size) || !shadows_[to.space].holds(to.address, to.size))
     return;
   if (source.size == 0) source = object_at(from.space, from.address);
-  if (destination.size == 0) destination = object_at(to.space, to.address);
-  if (const std::optional<Suspicion> overrun = overrun_of(to, destination)) report(*overrun);
+  check_bounds(writing);
 
   std::array<std::uint8_t, largest_dma> buffer;
   const std::span<std::uint8_t> undefined(buffer.data(), from.size);
@@ -436,15 +441,16 @@ void CoreChecker::transfer(Side reading, Side writing, bool is_atomic) {
   }
 
   if (runs.empty()) return shadows_[to.space].fill_undefined(to.address, to.size, 0);
-  // Among results, unwritten bytes may be padding, unless they are all that is moved.
+  // Among results, unwritten bytes may be padding, unless they are all that is moved. A log has no padding.
+  const bool is_printed = !is_fetch && to.address >= layout_.log.begin && to.address < layout_.log.end;
   const bool is_result =
       !is_fetch || (to.address >= layout_.results.begin && to.address < layout_.results.end);
   const bool is_all_undefined = std::ranges::count(undefined, 0) == 0;
   for (const auto& [offset, run] : runs) {
     if (is_result &&
-        (!run.suspicion.is_unwritten() ||
+        (is_printed || !run.suspicion.is_unwritten() ||
          (is_all_undefined && facts_.author_of(present_.address) != ProgramFacts::Author::library))) {
-      report(run.suspicion, "is stored");
+      report(run.suspicion, is_printed ? "is printed" : "is stored");
       std::fill(&undefined[offset], undefined.data() + run.end, 0);
     } else if (is_fetch) {
       set_suspicion(to.address + offset, run.end - offset, run.suspicion);

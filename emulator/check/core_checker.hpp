@@ -83,10 +83,12 @@ class CoreChecker : public ValueChecker {
     ByteRanges::Run stacks;
     // What a host may read of the first space.
     ByteRanges::Run results;
+    // Where in the second space the program's prints go.
+    ByteRanges::Run log;
     unsigned threads = 0;
   };
 
-  // One side of a DMA, with its variable if the compiler names one.
+  // One side of a DMA or of a copy, with its variable if the compiler names one.
   struct Side {
     MemoryAccess access;
     Object object;
@@ -114,6 +116,8 @@ class CoreChecker : public ValueChecker {
   // A read whose value is used at once, and a write, in the first space.
   void read_at_once(Word address, Word size);
   void write(MemoryAccess access, ByteView data);
+  // Reports an access that leaves its variable or, if none is named, the object in which it begins.
+  void check_bounds(Side side);
   // A DMA between the first space and the second.
   void transfer(Side from, Side to, bool is_atomic);
   // A heap in the first space hands out a block, which replaces those that it overlaps.

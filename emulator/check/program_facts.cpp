@@ -38,8 +38,7 @@ ProgramFacts::ProgramFacts(const Program& program, const std::function<Site(std:
   for (std::uint32_t slot = 0; slot < program.code.size(); ++slot)
     if (program.code[slot].form != no_form) sites_[slot] = site_in(slot);
   list_variables();
-  const auto notes = std::ranges::find(program.attachments, access_notes_section, &Attachment::name);
-  if (notes != program.attachments.end()) read_notes(notes->contents);
+  read_notes();
 }
 
 ProgramFacts::~ProgramFacts() = default;
@@ -62,16 +61,16 @@ const Symbol* ProgramFacts::variable_at(Space space, Word address) const {
   return address - after[-1]->address < after[-1]->size ? after[-1] : nullptr;
 }
 
-// The notes on code that the linker has dropped have addresses outside the program.
-void ProgramFacts::read_notes(ByteView notes) {
+void ProgramFacts::read_notes() {
   const Chip& chip = *program_.chip;
-  for (AccessNote note; notes.size() >= sizeof note; notes = notes.subspan(sizeof note)) {
-    std::memcpy(&note, notes.data(), sizeof note);
+  for (const AccessNote& note : access_notes_of(program_)) {
     const std::uint32_t slot = slot_of(note.instruction - chip.spaces[chip.code_space].elf_base);
-    if (slot >= program_.code.size() || note.space >= std::min(chip.spaces.size(), Site().bounds.size()))
-      continue;
+    if (slot >= program_.code.size()) continue;
     Site& site = sites_[slot];
-    Bounds& bounds = site.bounds[note.space];
+    if (note.space >= std::min(chip.spaces.size(), site.bounds.size()) ||
+        note.argument > site.arguments.size())
+      continue;
+    Bounds& bounds = note.argument != 0 ? site.arguments[note.argument - 1] : site.bounds[note.space];
     switch (note.kind) {
       case AccessNote::Kind::in_global:
         bounds = {note.place - chip.spaces[note.space].elf_base, note.size};
@@ -81,12 +80,12 @@ void ProgramFacts::read_notes(ByteView notes) {
           bounds.size = variable->size;
         break;
       case AccessNote::Kind::in_local:
-        if (note.frame_register < general_registers)
-          bounds = {note.place, note.size, static_cast<std::uint8_t>(note.frame_register)};
+        if (note.frame_register < general_registers) bounds = {note.place, note.size, note.frame_register};
         break;
       case AccessNote::Kind::atomic: site.is_atomic = true; break;
       case AccessNote::Kind::block_copy: site.is_block_copy = true; break;
       case AccessNote::Kind::dma_size: site.has_dma_size = true; break;
+      case AccessNote::Kind::deferred_store: break;
     }
   }
 }

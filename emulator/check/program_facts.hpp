@@ -47,9 +47,13 @@ struct Site {
   bool is_atomic = false;
   bool is_block_copy = false;
   bool has_dma_size = false;
+  // At the entry of a function that copies or fills a block: which of the target's it is, counted from 1.
+  std::uint8_t block_function = 0;
   std::array<AccessSite, most_accesses> accesses{};
   // By space.
   std::array<Bounds, 2> bounds{};
+  // On a call that copies or fills a block: its destination and its source.
+  std::array<Bounds, 2> arguments{};
 
   Word loaded() const { return accesses[0].loaded | accesses[1].loaded | accesses[2].loaded; }
 };
@@ -86,7 +90,7 @@ class ProgramFacts {
   static constexpr std::uint8_t looked_up_flag = 8;
 
   void list_variables();
-  void read_notes(ByteView notes);
+  void read_notes();
   std::uint8_t source_flags(Word address) const;
 
   const Program& program_;

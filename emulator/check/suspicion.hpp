@@ -20,6 +20,8 @@ struct Object {
   // 0 if there is no object.
   Word size = 0;
   Home home = Home::global;
+
+  bool operator==(const Object&) const = default;
 };
 
 struct MemoryAccess {

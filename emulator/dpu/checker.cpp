@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tilevm/emulator/dpu/log.hpp"
 #include "tilevm/emulator/dpu/state_view.hpp"
 #include "tilevm/emulator/jit/ir/recorder.hpp"
 #include "tilevm/isa/dpu/call_graph.hpp"
@@ -101,6 +102,16 @@ check::Site survey_operation(const Operation& op, std::uint32_t slot) {
   return check::survey(known, slot, execute);
 }
 
+// The values of Site::block_function, by address.
+std::map<Word, std::uint8_t> entries_of_block_functions(const Program& program) {
+  std::map<Word, std::uint8_t> entries;
+  for (std::size_t index = 0; index < std::size(block_functions); ++index)
+    if (const Symbol* symbol = program.find_symbol(block_functions[index].name);
+        symbol != nullptr && symbol->kind == SymbolKind::function)
+      entries[symbol->address] = index + 1;
+  return entries;
+}
+
 bool stores_heap_pointer(const Executable& executable, const Operation& op) {
   return op.a == reg::zero && op.imm == executable.stack_guards().heap_pointer_address() &&
          stored_bytes(op) == sizeof(Word);
@@ -115,15 +126,21 @@ constexpr auto is_bad_size(auto bytes) {
 
 const check::ProgramFacts& facts_of(const Executable& executable) {
   const Program& program = executable.program();
-  return executable.facts.get(program,
-                              [&](std::uint32_t slot) { return survey_operation(program.code[slot], slot); });
+  std::optional<std::map<Word, std::uint8_t>> entries;
+  return executable.facts.get(program, [&](std::uint32_t slot) {
+    if (!entries) entries = entries_of_block_functions(program);
+    check::Site site = survey_operation(program.code[slot], slot);
+    if (const auto entry = entries->find(program.code_base + slot); entry != entries->end())
+      site.block_function = entry->second;
+    return site;
+  });
 }
 
 // An instruction that could overflow its stack has a guard, and so leaves already.
 void record_checks(jit::Recorder& recorder, const Executable& executable, Word address) {
   const Operation& op = executable.operation_at(address);
   const check::Site& site = facts_of(executable).site_at(address);
-  if (stores_heap_pointer(executable, op)) return recorder.leave();
+  if (site.block_function != 0 || stores_heap_pointer(executable, op)) return recorder.leave();
   if (site.has_dma_size) recorder.leave_if(is_bad_size(recorder.read(op.a)));
   check::instrument(
       recorder, site,
@@ -138,6 +155,8 @@ Checker::Layout Checker::layout_of(Run& run) {
                 .threads = max_tasklets};
   layout.uninitialised[0].name = "the MRAM heap";
   layout.uninitialised[1].name = "the WRAM heap";
+  if (const Symbol* log = program.find_symbol(log_symbol))
+    layout.log = {log->address, log->address + log->size};
   for (const Section& section : program.sections) {
     const Word end = section.address + section.size;
     if (section.name == host_section) layout.results = {section.address, end};
@@ -196,6 +215,7 @@ void Checker::inspect(std::uint32_t number, Cycle cycle) {
 
   present_ = {cycle, pc, pc, static_cast<std::uint8_t>(number)};
   if (run_.guards_stacks) check_stack(op);
+  if (site.block_function != 0) check_block_call(block_functions[site.block_function - 1]);
   check_values(site);
   if (site.has_dma_size) check_dma_size(op);
   switch (op.opcode) {
@@ -262,6 +282,20 @@ void Checker::check_transfer(const check::Site& site, const Operation& op, Direc
   }
   transfer(side(reads ? mram_space : wram_space, false), side(reads ? wram_space : mram_space, true),
            site.is_atomic);
+}
+
+// Within the function, nothing says which variable its pointers lead into. So the whole block is checked at
+// the function's entry, against the notes on the call.
+void Checker::check_block_call(const BlockFunction& function) {
+  const Word bytes = read(2);
+  if (bytes == 0) return;
+  const check::Site& call = facts_.site_at(read(reg::return_address) - 1);
+  const auto check_argument = [&](std::uint8_t number, Space space) {
+    check_bounds(
+        {{read(number), bytes, space, number == 0}, object_of(call.arguments[number], tasklet().registers)});
+  };
+  check_argument(0, function.destination);
+  if (function.source) check_argument(1, *function.source);
 }
 
 void Checker::take_lock(Word lock) {

@@ -5,6 +5,7 @@
 
 #include "tilevm/emulator/check/core_checker.hpp"
 #include "tilevm/emulator/dpu/run.hpp"
+#include "tilevm/isa/dpu/block_functions.hpp"
 
 namespace tilevm::dpu {
 
@@ -42,6 +43,7 @@ class Checker final : public check::CoreChecker {
   void check_stack(const Operation& op);
   void check_dma_size(const Operation& op);
   void check_transfer(const check::Site& site, const Operation& op, Direction direction);
+  void check_block_call(const BlockFunction& function);
   void take_lock(Word lock);
   void release_lock(Word lock);
   void wake(Word other);

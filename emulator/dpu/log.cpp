@@ -169,7 +169,7 @@ class Formatter {
 }  // namespace
 
 Log read_log(const Program& program, ByteView wram, ByteView mram) {
-  const Symbol* const buffer = program.find_symbol("__stdout_buffer");
+  const Symbol* const buffer = program.find_symbol(log_symbol);
   const Symbol* const state = program.find_symbol("__stdout_buffer_state");
   struct {
     std::uint32_t length;

@@ -10,6 +10,9 @@
 
 namespace tilevm::dpu {
 
+// The buffer in MRAM that holds the log.
+inline constexpr const char* log_symbol = "__stdout_buffer";
+
 struct Log {
   std::string text;
   // The end did not fit in the buffer.

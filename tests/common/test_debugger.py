@@ -129,6 +129,29 @@ def test_a_change_belongs_to_its_moment(tilevm):
     assert values_in(out) == ["5", "100", "0", "100", "600103", "1000", "601000", "600000"]
 
 
+SUMS = {
+    "sum.c": "int n = 4, a[4] = {1, 2, 3, 4}, total;\nvolatile int flag;\nint main(void) {\n"
+    "  for (int i = 0; i < n; ++i)\n    total += a[i];\n  return flag;\n}\n",
+    "sum.csl": "export var n: i16 = 4; export var a = [4]i16{1, 2, 3, 4};\nexport var total: i16 = 0;\n"
+    "export fn main() void {\n  for (@range(i16, n)) |i| {\n    total += a[i];\n  }\n}\n"
+    "layout { @set_rectangle(1, 1); @set_tile_code(0, 0); }\n",
+}
+STALE = "<may be out of date: optimised code has yet to store it>"
+IGNORED = "<optimised code may go on with a copy of the old value>"
+
+
+@pytest.mark.parametrize("name", SUMS)
+def test_optimised_code_says_what_it_may_hold_in_registers(tilevm, name):
+    commands = "set n = 3; break 5; c; c; p total; p a[1]; set total = 50; set $r13 = 0; delete; c; p total"
+    result = tilevm("debug", tilevm.write(name, SUMS[name]), commands=commands.replace("; ", "\n"))
+    assert values_in(result.stdout) == ["3", f"0 {STALE}", "2", f"50 {IGNORED}", "0", "6"]
+
+
+def test_setting_a_volatile_variable_needs_no_warning(tilevm):
+    result = tilevm("debug", tilevm.write("sum.c", SUMS["sum.c"]), commands="break 5\nc\nset flag = 1\n")
+    assert values_in(result.stdout) == ["1"]
+
+
 def test_a_change_lasts_through_later_launches(tilevm):
     tilevm.write("count.c", "volatile int count;\nint main(void) { return count += 1, 0; }\n")
     tilevm.write("run.toml", 'sources = "count.c"\ncores = 2\n[[launch]]\nrepeat = 3\n')

@@ -22,6 +22,8 @@ constexpr const char* prelude = R"(#include <alloc.h>
 #include <mram.h>
 #include <mutex.h>
 #include <sem.h>
+#include <stdio.h>
+#include <string.h>
 BARRIER_INIT(barrier, NR_TASKLETS);
 MUTEX_INIT(first); MUTEX_INIT(second);
 SEMAPHORE_INIT(ready, 0);
@@ -149,6 +151,51 @@ constexpr Planted planted_bugs[] = {
     {"DMA read ends 8 bytes past the end of 'table'", R"(int main(void) {
        if (me() == 0) mram_read(&table[63], buffers[0], 16);  // here
        if (me() == 0) seen = buffers[0][WRONG(1, 0)];
+     })"},
+    // The optimiser makes calls of the next three loops.
+    {"a 68-byte write ends 4 bytes past the end of 'values'", R"(__host int values[16];
+     int main(void) {
+       const int count = me() == 0 ? sixteen + WRONG(1, 0) : 0;
+       for (int i = 0; i < count; ++i) values[i] = 0;  // here
+     })"},
+    {"a 68-byte read ends 4 bytes past the end of 'values'", R"(__host int values[16], copies[32];
+     int main(void) {
+       const int count = me() == 0 ? sixteen + WRONG(1, 0) : 0;
+       for (int i = 0; i < count; ++i) copies[i] = values[i];  // here
+     })"},
+    {"past the end of 'values'", R"(__host int values[16];
+     int main(void) {
+       const int count = me() == 0 ? sixteen - WRONG(0, 1) : 0;
+       for (int i = 0; i < count; ++i) values[i] = values[i + 1];  // here
+     })"},
+    {"past the end of 'values'", R"(__host char values[16], neighbour[64];
+     int main(void) {
+       if (me() == 0) memset(values + WRONG(sixteen, 0), 1, sixteen);  // here
+     })"},
+    {"past the end of a local variable", R"(int main(void) {
+       char local[20];
+       memset(local, 1, sixteen + WRONG(5, 4));  // here
+       if (me() == 0) seen = local[sixteen];
+     })"},
+    {"past the end of the heap block", R"(int main(void) {
+       char* block = mem_alloc(24);
+       if (me() == 0) memset(block, 1, sixteen + WRONG(9, 8));  // here
+     })"},
+    {"past the end of 'values'", R"(char values[16];
+     __noinline void clear(char* block, int size) { memset(block, 0, size); }  // here
+     int main(void) {
+       if (me() == 0) clear(values, sixteen + WRONG(1, 0));
+     })"},
+    {"write ends 1 bytes past the end of 'table'", R"(int main(void) {
+       if (me() == 0) memcpy(&table[62], buffers, sixteen + WRONG(1, 0));  // here
+     })"},
+    {"read ends 16 bytes past the end of 'table'", R"(int main(void) {
+       memcpy(buffers[me()], &table[sixteen * WRONG(4, 3)], sixteen);  // here
+     })"},
+    {"which was never written", R"(int main(void) {
+       int* block = mem_alloc(16);
+       block[WRONG(0, 1)] = 3;
+       printf("%d\n", block[1]);  // here
      })"},
     // The read comes first, and its value waits in a register until after the write.
     {"data race on 'shared'", R"(int main(void) {
@@ -310,6 +357,21 @@ constexpr const char* correct_programs[] = {
        struct Record record;
        fill(&record);
        records[me()] = record;
+     })",
+    R"(// Two paths share one call of memset, and an empty block lies past its array.
+     char small[NR_TASKLETS][4], large[NR_TASKLETS][64];
+     int main(void) {
+       if (me() == 0)
+         memset(small[me()], 1, sixteen / 4);
+       else
+         memset(large[me()], 1, sixteen * 4);
+       memset(small + NR_TASKLETS, 0, sixteen - 16);
+     })",
+    R"(// Only the written part of a buffer is printed.
+     int main(void) {
+       char* text = mem_alloc(16);
+       text[0] = 'a', text[1] = 'b';
+       printf("%c %.2s\n", text[0], text);
      })",
     R"(// A store of one byte reads the unwritten word round it.
      __mram_noinit uint8_t bytes[16];

@@ -117,14 +117,18 @@ TEST_CASE("the program goes on with what was assigned") {
 
 TEST_CASE("a caller's variable is set where its callee saved it") {
   int stops = 0;
-  at_each_stop(build_c(R"(
+  at_each_stop(
+      build_c(R"(
 volatile int input = 5, output;
 __attribute__((noinline)) void middle(void) { int own = input; stop(); output = own; }
 int main(void) { int kept = input; middle(); output = kept; stop(); return 0; })",
-                       "-O2"),
-               [&](Pause& pause) {
-                 CHECK((stops++ == 0 ? pause.print("kept = 77", 2) : pause.print("output")) == "77");
-               });
+              "-O2"),
+      [&](Pause& pause) {
+        if (stops++ == 0)
+          CHECK(pause.print("kept = 77", 2) == "77 <optimised code may go on with a copy of the old value>");
+        else
+          CHECK(pause.print("output") == "77");
+      });
   CHECK(stops == 2);
 }
 

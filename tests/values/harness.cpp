@@ -34,7 +34,7 @@ const std::vector<values::Frame>& Pause::frames() {
   if (!frames_.empty()) return frames_;
   std::optional<DebugInfo> own;
   const DebugInfo& debug = debug_info != nullptr ? *debug_info : own.emplace(machine.program(core));
-  for (const CallFrame& call : machine.call_frames(core, thread_, SIZE_MAX))
+  for (const CallFrame& call : call_frames())
     for (std::size_t depth = debug.inlined_calls(call.pc).size() + 1; depth-- > 0;)
       frames_.push_back({variables, *this, call, depth});
   return frames_;

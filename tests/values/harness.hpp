@@ -28,6 +28,7 @@ class Pause : public values::ThreadView {
   void write(Space space, std::uint32_t address, ByteView data) override;
   std::optional<Placement> locate(std::string_view name) const override;
   std::span<const std::uint32_t> constants() const override;
+  std::vector<CallFrame> call_frames() const override { return machine.call_frames(core, thread_, SIZE_MAX); }
   std::vector<RegisterValue> registers() const override;
   void set_register(std::uint32_t index, std::uint32_t value) override { changed_[index] = value; }
 

@@ -103,7 +103,7 @@ void check_optimised(const std::string& level) {
   const Comparison comparison = compare_programs(level);
   // Most of these programs' variables are dead at most stops.
   CHECK(4 * comparison.shown > comparison.lost);
-  CHECK(50 * comparison.stale < comparison.shown);
+  CHECK(500 * comparison.stale < comparison.shown);
 }
 
 TEST_CASE("a variable of optimised C never shows a value that is not its own") { check_optimised("-O2"); }

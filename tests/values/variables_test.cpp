@@ -207,6 +207,65 @@ noinline fn work(count: u16, target: *point) void {
 
 export fn main() void { work(two, &origin); })";
 
+// The optimiser removes these writes, since the program never reads what they store.
+TEST_CASE("a variable on the stack does not keep its old value when a write to it is removed") {
+  const auto check_is_new_or_lost = [](const std::string& shown) {
+    CHECK_MESSAGE((shown == "7" || shown == "<optimised out>"), shown);
+  };
+  CHECK(at_each_stop(build_c(R"(
+    volatile int old = 3;
+    __attribute__((noinline)) static void change(int* place) { *place += 4; }
+    int main(void) {
+      int read = old;
+      change(&read);
+      old = read - 4;
+      int unread = old;
+      change(&unread);
+      stop();
+    })",
+                             "-O2"),
+                     [&](Pause& pause) { check_is_new_or_lost(pause.print("unread")); }) == 1);
+  CHECK(at_each_stop(build_csl(R"(
+    export var old: u16 = 3;
+    export fn main() void {
+      var pair = [2]u16{old, old + 1};
+      old = pair[old & 1];
+      pair[0] = 7;
+      stop();
+    })"),
+                     [&](Pause& pause) { check_is_new_or_lost(pause.print("pair[0]")); }) == 1);
+}
+
+TEST_CASE("a global that a loop keeps in a register is right, or says that it may not be") {
+  const char* const c = R"(
+    int count = 5, terms[5] = {1, 4, 9, 16, 25}, total;
+    int main(void) {
+      for (int i = 0; i < count; ++i)
+        total += terms[i];
+      stop();
+    })";
+  for (const std::string level : {"-O0", "-O2"}) {
+    const auto image = build_c(c, level);
+    const Symbol* main = image->programs[0].find_symbol("main");
+    std::map<std::uint32_t, int> visits;
+    // How often the loop has begun, with its last test perhaps.
+    int passes = 0;
+    int doubts = 0;
+    at_each_instruction(image, [&](Pause& pause, std::uint32_t address) {
+      if (address - main->address < main->size) passes = std::max(passes, ++visits[address]);
+      constexpr int least_totals[] = {0, 0, 1, 5, 14, 30, 55};
+      const std::string total = pause.print("total", 0);
+      const bool has_doubt = total.ends_with("<may be out of date: optimised code has yet to store it>");
+      doubts += has_doubt ? 1 : 0;
+      CHECK((has_doubt || std::stoi(total) >= least_totals[passes]));
+      CHECK(pause.print("total + 0", 0) == total);
+      CHECK(pause.print("count", 0) == "5");
+    });
+    CHECK((doubts != 0) == (level == "-O2"));
+    CHECK(at_each_stop(image, [](Pause& pause) { CHECK(pause.print("total") == "55"); }) == 1);
+  }
+}
+
 TEST_CASE("CSL's globals are shown in their types, and so are its comptime constants") {
   int stop = 0;
   at_each_stop(build_csl(typed_csl), [&](Pause& pause) {

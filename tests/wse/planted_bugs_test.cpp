@@ -17,6 +17,9 @@ const a_dsd = @get_dsd(mem1d_dsd, .{ .base_address = &a, .extent = 32 });
 const b_dsd = @get_dsd(mem1d_dsd, .{ .base_address = &b, .extent = 32 });
 const away = @get_dsd(fabout_dsd, .{ .fabric_color = @get_color(0), .extent = 32, .output_queue = @get_output_queue(2) });
 const back = @get_dsd(fabin_dsd, .{ .fabric_color = @get_color(0), .extent = 32, .input_queue = @get_input_queue(3) });
+var moving = a_dsd;
+var either = a_dsd;
+const dsr = @get_dsr(dsr_src1, 4);
 const reversed = @get_dsd(mem1d_dsd, .{ .base_address = &b[31], .extent = 32, .stride = -1 });
 const colours = @import_module("<tile_config>").color_config;
 const next_id = @get_local_task_id(9);
@@ -59,6 +62,35 @@ const Bug bugs[] = {
      "BUG", "result = b[31];", "result = a[31];", "data race on 'b'"},
     {"a destination that is too short", "BUG", "", "@fmovs(@increment_dsd_offset(b_dsd, 1, f32), 1.0);",
      "@fmovs(b_dsd, 1.0);", "past the end of 'b'"},
+    {"a descriptor that is moved past its array at comptime", "BUG", "",
+     "@fmovs(b_dsd, @increment_dsd_offset(a_dsd, 32, f32));", "@fmovs(b_dsd, a_dsd);",
+     "128 bytes past the end of 'a'"},
+    {"a descriptor that is moved before its array at run time", "BUG", "",
+     "@fmovs(@increment_dsd_offset(b_dsd, -@as(i16, count), f32), 1.0);",
+     "@fmovs(@increment_dsd_offset(b_dsd, 32 - @as(i16, count), f32), 1.0);", "128 bytes before 'b'"},
+    {"a descriptor in a variable that walks off its array", "moving = @set_dsd_length(moving, 1);\n BUG", "",
+     "for (@range(u16, count + 1)) |_| { @fadds(&result, result, moving); moving = "
+     "@increment_dsd_offset(moving, 1, f32); }",
+     "for (@range(u16, count)) |_| { @fadds(&result, result, moving); moving = @increment_dsd_offset(moving, "
+     "1, f32); }",
+     "4 bytes past the end of 'a'"},
+    {"sending from past an array",
+     "moving = @increment_dsd_offset(moving, @as(i16, count), f32);\n" + receive + "BUG", "",
+     "@fmovs(away, moving, .{ .async = true });",
+     "@fmovs(away, @increment_dsd_offset(moving, -32, f32), .{ .async = true });", "past the end of 'a'"},
+    {"a DSR that has saved an address past its array",
+     "@load_to_dsr(dsr, a_dsd, .{ .save_address = true });\n @fmovs(b_dsd, dsr);\n BUG", "",
+     "@fmovs(b_dsd, dsr);", "@set_dsr_base_addr(dsr, &b); @fmovs(a_dsd, dsr);", "past the end of 'a'"},
+    {"mapping over a descriptor that is past its array",
+     "moving = @increment_dsd_offset(moving, @as(i16, count), f32);\n BUG", "", "@map(same, moving, b_dsd);",
+     "@map(same, @set_dsd_length(moving, 0), b_dsd);", "past the end of 'a'"},
+    {"a descriptor that runs past a local array", "var local: [32]f32;\n BUG", "",
+     "@fmovs(@get_dsd(mem1d_dsd, .{ .base_address = &local, .extent = count + 1 }), 1.0);",
+     "@fmovs(@get_dsd(mem1d_dsd, .{ .base_address = &local, .extent = count }), 1.0);",
+     "past the end of a local variable"},
+    {"a descriptor that serves two arrays in turn",
+     "@fmovs(either, 2.0);\n either = @set_dsd_base_addr(either, &b);\n BUG", "",
+     "@fmovs(@increment_dsd_offset(either, 1, f32), 1.0);", "@fmovs(either, 1.0);", "past the end of 'b'"},
     {"a stride that is too long", "BUG", "", "@fmovs(b_dsd, @set_dsd_stride(a_dsd, 2));",
      "@fmovs(b_dsd, @set_dsd_stride(a_dsd, 1));", "past the end of 'a'"},
     {"walking backwards from the start", "BUG", "",
@@ -97,7 +129,8 @@ const Bug bugs[] = {
      "the stack has overflowed", false},
 };
 
-constexpr std::string_view recursion =
+constexpr std::string_view callees =
+    "fn same(value: f32) f32 { return value; }\n"
     "fn deep(n: u16) f32 { if (n == 0) return 1.0; return a[0] / deep(n - 1); }\n";
 
 TEST_CASE("--check finds each planted bug, and nothing in its twin") {
@@ -105,7 +138,7 @@ TEST_CASE("--check finds each planted bug, and nothing in its twin") {
   for (const Bug& bug : bugs) {
     INFO(std::string(bug.name));
     const std::string source = fmt::format("task start() void {{\n{}\n}}\ntask next() void {{\n{}\n}}\n{}{}",
-                                           bug.start, bug.next, recursion, rest_of_program);
+                                           bug.start, bug.next, callees, rest_of_program);
     const std::size_t place = source.find("BUG");
     const auto check_with = [&](const std::string& line) {
       workspace.write("pe.csl", std::string(source).replace(place, 3, line));

@@ -120,9 +120,9 @@ class TickChecker final : public check::ValueChecker {
     is_system ? require_defined(site, undefined, address_mask) : follow(site, undefined);
   }
 
-  // Whether an operand stays within the variable in which it begins, and outside the stack.
+  // Whether an operand stays within its variable, and outside the stack.
   bool stays_in_variable(const Cursor& cursor, Span bytes) const {
-    const check::Object variable = object_at(data_space, cursor.descriptor.address);
+    const check::Object variable = variable_of(cursor);
     return bytes.end <= pe_.code->stack &&
            (variable.size == 0 || (bytes.begin >= static_cast<int>(variable.address) &&
                                    bytes.end <= static_cast<int>(variable.address + variable.size)));
@@ -148,8 +148,21 @@ class TickChecker final : public check::ValueChecker {
     if (!is_any_written) report(suspect(Cause::unwritten_memory, access));
   }
 
+  // The variable that the compiler has named or else the one in which the operand begins.
   check::Object variable_of(const Cursor& cursor) const {
-    return object_at(data_space, cursor.descriptor.address);
+    return cursor.variable != 0 ? checks_.variables[cursor.variable - 1]
+                                : object_at(data_space, cursor.descriptor.address);
+  }
+
+  std::uint8_t enter_noted_variable() {
+    const check::Object noted =
+        object_of(facts_.site_at(pe_.pc).bounds[data_space], pe_.registers, address_mask);
+    if (noted.size == 0) return 0;
+    ArenaVector<check::Object>& known = checks_.variables;
+    const auto index = std::ranges::find(known, noted) - known.begin();
+    if (index == UINT8_MAX) return 0;
+    if (index == std::ssize(known)) known.push_back(noted, tick_.results.arena);
+    return index + 1;
   }
 
   void check_operand(Cursor cursor, std::uint32_t length, bool writes) {
@@ -269,6 +282,8 @@ void check_instruction(Tick& tick, const Operation& op) {
   TickChecker checker(tick);
   checker.check_instruction(facts_of(*tick.pe.code).site_at(tick.pe.pc), op.opcode == opcode_of<System>);
 }
+
+std::uint8_t enter_noted_variable(Tick& tick) { return TickChecker(tick).enter_noted_variable(); }
 
 void check_vector_operation(Tick& tick, const VectorOperation& operation) {
   TickChecker checker(tick);

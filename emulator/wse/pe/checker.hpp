@@ -26,6 +26,10 @@ void check_other_store(Tick& tick, std::uint16_t address, int size);
 // A change of a colour's route, from `before` to the lane's present one.
 void check_route_change(Tick& tick, unsigned colour, SwitchPosition before);
 
+// Dsr::variable for the descriptor or the address that the main thread's next instruction takes.
+std::uint8_t enter_noted_variable(Tick& tick);
+inline std::uint8_t noted_variable(Tick& tick) { return tick.is_checked() ? enter_noted_variable(tick) : 0; }
+
 // The accesses to the element at which a memory operand stands, checked if the tick is.
 inline Word load_element(Tick& tick, const Cursor& cursor) {
   if (tick.is_checked()) [[unlikely]]

@@ -109,7 +109,11 @@ void read_constant(Tick& tick, const Operation& op) {
 void load_descriptor_register(Tick& tick, const Operation& op) {
   Pe& pe = tick.pe;
   const std::uint16_t address = address_operand(pe, op);
-  tick.dsr(op.e) = {read_descriptor(tick, address), Dsr::Holds::descriptor, 0, address,
+  tick.dsr(op.e) = {read_descriptor(tick, address),
+                    Dsr::Holds::descriptor,
+                    noted_variable(tick),
+                    0,
+                    address,
                     op.target | std::exchange(pe.next_options, 0)};
 }
 
@@ -182,9 +186,12 @@ bool perform_service(Tick& tick, const Operation& op, Timing timing) {
     case Service::store_dsr: store_descriptor_register(tick, op); break;
     case Service::load_dsr_value:
     case Service::load_dsr_pointer:
-    case Service::set_dsr_address:
     case Service::set_dsr_extent:
     case Service::set_dsr_stride: tick.dsr(op.e).change(service, x); break;
+    case Service::set_dsr_address:
+      tick.dsr(op.e).change(service, x);
+      tick.dsr(op.e).variable = noted_variable(tick);
+      break;
     case Service::options: pe.next_options |= x; break;
     case Service::index: pe.next_index = short_x; break;
     case Service::result: tick.write_register(op.d, pe.vector_result ? 1 : 0); break;

@@ -86,10 +86,13 @@ class InstructionLowering {
     lowerings[op.opcode](*this, op);
   }
 
-  // The processor checks a vector operation's memory. A System instruction is checked before its helper runs.
+  // The processor checks a vector operation's memory, and tells a DSR which variable it belongs to. Any other
+  // System instruction is checked before its helper runs.
   void record_checked(const Operation& op, const check::Site& site) {
     const bool is_system = op.opcode == opcode_of<System>;
-    if (is_system && static_cast<Service>(op.condition) == Service::vector) return recorder_.leave();
+    if (is_system &&
+        (static_cast<Service>(op.condition) == Service::vector || site.bounds[data_space].size != 0))
+      return recorder_.leave();
     if (!is_system) record(op);
     check::instrument(recorder_, site, instrumentation());
     if (is_system) record(op);

@@ -84,7 +84,9 @@ jit::Cost load_short_descriptor(Tick& tick, const Operation& op) {
   const std::uint64_t flags = *fields >> 8 * offsetof(Descriptor, flags);
   const auto kind = static_cast<DescriptorKind>(flags & flag::kind_mask);
   if (kind == DescriptorKind::mem4d || kind > DescriptorKind::fifo) return refusal;
-  *dsr = {{}, Dsr::Holds::descriptor, 0, address, op.target | std::exchange(pe.next_options, 0)};
+  *dsr = {.holds = Dsr::Holds::descriptor,
+          .value = address,
+          .options = op.target | std::exchange(pe.next_options, 0)};
   std::memcpy(static_cast<void*>(&dsr->descriptor), &*fields, sizeof *fields);
   return 0;
 }

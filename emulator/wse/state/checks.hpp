@@ -60,6 +60,8 @@ struct PeChecks {
   // Oldest first.
   ArenaVector<OpenAccess> open_accesses;
   ArenaVector<check::FindingKey> reported;
+  // The variables that descriptors have been made from. DSRs and cursors have room only for an index.
+  ArenaVector<check::Object> variables;
   // One for each general register, once there has been any.
   check::Taint* taints = nullptr;
 };

@@ -25,6 +25,8 @@ struct Dsr {
 
   Descriptor descriptor;
   Holds holds = Holds::nothing;
+  // For --check: the entry of PeChecks::variables that the descriptor was made from, counted from 1, or 0.
+  std::uint8_t variable = 0;
   // How far into a circular buffer `save_address` has come.
   std::uint16_t position = 0;
   // The word that `ldsr` was given. `holds` says whether that is a scalar, a pointer or a descriptor's
@@ -35,7 +37,10 @@ struct Dsr {
   // Does one of the instructions that put a register's value into a DSR.
   void change(Service how, std::uint32_t given) {
     switch (how) {
-      case Service::set_dsr_address: descriptor.address = static_cast<std::uint16_t>(given); break;
+      case Service::set_dsr_address:
+        descriptor.address = static_cast<std::uint16_t>(given);
+        variable = 0;
+        break;
       case Service::set_dsr_extent: descriptor.extent = static_cast<std::uint16_t>(given); break;
       case Service::set_dsr_stride: descriptor.stride = static_cast<std::int16_t>(given); break;
       default:
@@ -65,6 +70,8 @@ struct Cursor {
   // Two elements share a wavelet.
   bool packed = false;
   std::uint8_t colour = 0;
+  // As in the DSR.
+  std::uint8_t variable = 0;
   // The descriptor's own address stays that of the first element, while `address` moves on.
   Descriptor descriptor;
   // The position in each loop of a nested or circular operand, innermost first.

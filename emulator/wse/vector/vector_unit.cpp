@@ -43,6 +43,7 @@ std::optional<std::uint32_t> open_operand(Tick& tick, Cursor& cursor, const Dsr&
 
   Descriptor& descriptor = cursor.descriptor;
   descriptor = dsr.descriptor;
+  cursor.variable = dsr.variable;
   switch (descriptor.kind()) {
     case DescriptorKind::mem1d: cursor.kind = Kind::linear; break;
     case DescriptorKind::mem4d: cursor.kind = Kind::nested; break;
@@ -316,7 +317,7 @@ bool access_element(Tick& tick, const Operation& op, Timing timing) {
   const bool reads = static_cast<Service>(op.condition) == Service::get_element;
   const auto where = static_cast<std::uint16_t>(pe.registers[op.a]);
   if (timing == Timing::early && !Span{where, where + int{sizeof(Descriptor)}}.is_in_memory()) return false;
-  const Dsr dsr{read_descriptor(tick, where), Dsr::Holds::descriptor, 0, where};
+  const Dsr dsr{read_descriptor(tick, where), Dsr::Holds::descriptor, noted_variable(tick), 0, where};
   if (timing == Timing::early && is_stream_operand(&dsr)) return false;
 
   // The operation's mode is the size of the element in bytes.

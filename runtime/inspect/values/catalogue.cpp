@@ -61,10 +61,14 @@ Catalogue::Catalogue(const Program& program)
       types_(language_of(units_)),
       type_reader_(types_, *program.chip) {
   for (const Dwarf_Die& unit : units_) {
-    for (const Dwarf_Die& entry : entries_in(unit)) {
+    for (Dwarf_Die& entry : entries_in(unit)) {
       if (tag_of(entry) != DW_TAG_subprogram) continue;
+      // Clang describes a function's calls only when it optimises.
+      const bool is_optimised = types_.language() == Language::csl ||
+                                dwarf_hasattr(&entry, DW_AT_GNU_all_call_sites) != 0 ||
+                                dwarf_hasattr(&entry, DW_AT_call_all_calls) != 0;
       if (std::vector<CodeRange> ranges = ranges_of(entry); !ranges.empty())
-        functions_.push_back({entry, unit, std::move(ranges)});
+        functions_.push_back({entry, unit, std::move(ranges), is_optimised});
     }
   }
 }

@@ -17,6 +17,7 @@ struct Function {
   Dwarf_Die entry{};
   Dwarf_Die unit{};
   std::vector<CodeRange> ranges;
+  bool is_optimised = false;
 
   // The rest is filled in by Catalogue::function_at.
   bool is_read = false;

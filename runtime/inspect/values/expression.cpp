@@ -54,6 +54,13 @@ class Evaluator {
     return repeated(node);
   }
 
+  // The value of a whole expression, with the caveat of what it has read or assigned.
+  Value result_of(const Node& node) {
+    Value value = evaluate(node);
+    value.caveat = std::max(value.caveat, caveat_);
+    return value;
+  }
+
   Scalar scalar(const Node& node) {
     const Value value = evaluate(node);
     if (const std::optional<Absence> absence = absence_of(value); absence && value.type->is_scalar()) {
@@ -71,6 +78,7 @@ class Evaluator {
       const Address address = required_address(value);
       return {types_.pointer_to(type.element, address.space, true), address.offset};
     }
+    caveat_ = std::max(caveat_, value.caveat);
     const std::uint64_t bits = read_bits(frame_, value);
     const bool is_narrow_field = type.is(Type::Kind::integer) && type.bits >= 32 && stored_bits(value) < 32;
     return {is_narrow_field && types_.language() == Language::c ? types_.integer(32, true) : &type, bits};
@@ -209,6 +217,8 @@ class Evaluator {
 
   Value assigned(const Node& node) {
     const Value target = evaluate(node.operands[0]);
+    if (node.operands[0].kind != Node::Kind::machine_register)
+      caveat_ = std::max(caveat_, frame_.variables.caveat_of_setting(frame_, target));
     // A register takes any 32 bits, with or without a sign.
     if (node.op == Operator::none && node.operands[0].kind == Node::Kind::machine_register)
       return store(target, value_of(convert(scalar(node.operands[1]), target.type)));
@@ -239,11 +249,13 @@ class Evaluator {
     const std::int64_t count = integer(node.operands[1]);
     const std::int64_t most = INT32_MAX / std::max(first.type->size, 1U);
     if (count < 1 || count > most) fail({}, "the count after '@' must be from 1 to {}", most);
+    caveat_ = std::max(caveat_, first.caveat);
     return in_memory(types_.array_of(first.type, static_cast<std::uint32_t>(count)), required_address(first));
   }
 
   const Frame& frame_;
   TypeTable& types_;
+  Caveat caveat_ = Caveat::none;
 };
 
 }  // namespace
@@ -253,7 +265,7 @@ Expression::Expression(std::string_view text, const Variables& variables)
 
 bool Expression::assigns() const { return has_assignment(*root_); }
 
-Value Expression::evaluate(const Frame& frame) const { return Evaluator(frame).evaluate(*root_); }
+Value Expression::evaluate(const Frame& frame) const { return Evaluator(frame).result_of(*root_); }
 
 bool Expression::holds(const Frame& frame) const { return is_true(Evaluator(frame).scalar(*root_)); }
 

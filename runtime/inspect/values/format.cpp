@@ -21,6 +21,7 @@ class Formatter {
 
   std::string text_of(const Value& value) && {
     add(value);
+    if (value.caveat != Caveat::none) text_ += fmt::format(" <{}>", describe(value.caveat));
     return std::move(text_);
   }
 

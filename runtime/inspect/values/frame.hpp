@@ -30,6 +30,8 @@ class ThreadView {
   virtual void write(Space space, std::uint32_t address, ByteView data) = 0;
   virtual std::optional<Placement> locate(std::string_view name) const = 0;
   virtual std::span<const std::uint32_t> constants() const = 0;
+  // The calls under way, innermost first.
+  virtual std::vector<CallFrame> call_frames() const = 0;
   // The general registers come first, in the order of their numbers.
   virtual std::vector<RegisterValue> registers() const = 0;
   // Sets entry `index` of `registers`.

@@ -139,6 +139,15 @@ std::string_view describe(Absence absence) {
   return {};
 }
 
+std::string_view describe(Caveat caveat) {
+  switch (caveat) {
+    case Caveat::none: break;
+    case Caveat::may_be_stale: return "may be out of date: optimised code has yet to store it";
+    case Caveat::may_be_ignored: return "optimised code may go on with a copy of the old value";
+  }
+  return {};
+}
+
 Value constant(const Type* type, std::uint64_t bits) {
   return {type, {{Piece::Kind::constant, std::min<std::uint64_t>(std::uint64_t{8} * type->size, 64), bits}}};
 }
@@ -164,8 +173,8 @@ Value absent(const Type* type, Absence absence) {
 Value slice(const Value& whole, const Type* type, std::uint64_t first_bit, std::uint64_t bits) {
   // Memory goes on past the value, as an array of unknown length needs.
   if (whole.pieces.size() == 1 && whole.pieces[0].kind == Piece::Kind::memory)
-    return {type, {part_of(whole.pieces[0], first_bit, bits)}};
-  Value part{type};
+    return {type, {part_of(whole.pieces[0], first_bit, bits)}, whole.caveat};
+  Value part{.type = type, .caveat = whole.caveat};
   for (const Piece& piece : whole.pieces) {
     if (bits == 0) break;
     if (first_bit >= piece.bits) {

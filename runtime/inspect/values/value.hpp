@@ -21,6 +21,17 @@ enum class Absence : std::uint8_t {
 // "optimised out", "not saved" and so on.
 std::string_view describe(Absence absence);
 
+// What the user should know of a value in optimised code.
+enum class Caveat : std::uint8_t {
+  none,
+  // It was read from a global whose newest value may be only in a register.
+  may_be_stale,
+  // It has just been assigned, and the code may go on with a copy of the old value.
+  may_be_ignored,
+};
+
+std::string_view describe(Caveat caveat);
+
 // Consecutive bits of a value that are in one place.
 struct Piece {
   enum class Kind : std::uint8_t { absent, constant, memory, in_register };
@@ -40,6 +51,7 @@ struct Value {
   const Type* type = nullptr;
   // From the lowest bit up. A bit field has fewer bits than its type, and a scalar in a register has all 32.
   std::vector<Piece> pieces;
+  Caveat caveat = Caveat::none;
 };
 
 struct NamedValue {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tilevm/isa/access_notes.hpp"
 #include "tilevm/isa/debug_info.hpp"
 #include "tilevm/runtime/inspect/values/catalogue.hpp"
 #include "tilevm/support/text.hpp"
@@ -74,6 +75,11 @@ Sight sight_at(const Function& function, std::uint64_t pc, std::size_t inlined_c
   return sight;
 }
 
+// Only a type's name keeps its qualifiers. A pointer's own come last.
+bool is_volatile(const Type& type) {
+  return type.is(Type::Kind::pointer) ? type.name.ends_with("volatile") : type.name.starts_with("volatile ");
+}
+
 // A CSL module's global is called "module.name".
 std::string_view module_of(std::string_view name) { return name.substr(0, name.rfind('.') + 1); }
 
@@ -81,7 +87,12 @@ std::string_view module_of(std::string_view name) { return name.substr(0, name.r
 
 class Variables::Reader : public Catalogue {
  public:
-  using Catalogue::Catalogue;
+  explicit Reader(const Program& program) : Catalogue(program) {
+    for (const AccessNote& note : access_notes_of(program))
+      if (note.kind == AccessNote::Kind::deferred_store)
+        deferred_stores_[note.place].push_back(
+            {note.instruction, std::uint64_t{note.instruction} + note.size + 1});
+  }
 
   const Sight& sight_of(const Frame& frame) {
     if (!frame.call) return nowhere_;
@@ -93,7 +104,10 @@ class Variables::Reader : public Catalogue {
   }
 
   Value value_of(const Frame& frame, const Declaration& variable) {
-    return variable.location.evaluate(frame, activation_of(frame), with_lengths(frame, variable.type));
+    Value value = variable.location.evaluate(frame, activation_of(frame), with_lengths(frame, variable.type));
+    if (const auto address = variable.location.fixed_address(); address && awaits_store(frame, *address))
+      value.caveat = Caveat::may_be_stale;
+    return value;
   }
 
   const Declaration* local_named(const Frame& frame, std::string_view name) {
@@ -135,6 +149,16 @@ class Variables::Reader : public Catalogue {
   }
 
  private:
+  // Whether one of the thread's calls may have assigned to the global at an ELF address without storing it.
+  bool awaits_store(const Frame& frame, std::uint64_t address) const {
+    const auto found = deferred_stores_.find(address);
+    if (found == deferred_stores_.end()) return false;
+    for (const CallFrame& call : frame.thread.call_frames())
+      for (const CodeRange& range : found->second)
+        if (range.holds(dwarf_address(call.pc))) return true;
+    return false;
+  }
+
   Activation activation_of(const Frame& frame) {
     const Function* function = sight_of(frame).function;
     if (function == nullptr || !frame.call) return {};
@@ -179,6 +203,8 @@ class Variables::Reader : public Catalogue {
     return found;
   }
 
+  // By the ELF address of a global.
+  std::map<std::uint64_t, std::vector<CodeRange>> deferred_stores_;
   const Sight nowhere_;
   // By the code address and the number of inlined calls.
   std::map<std::pair<std::uint32_t, std::size_t>, Sight> sights_;
@@ -234,6 +260,18 @@ std::vector<std::string> Variables::names(const Frame& frame) const {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
+}
+
+// A function that has yet to run its first instruction holds no copies.
+Caveat Variables::caveat_of_setting(const Frame& frame, const Value& target) const {
+  if (is_volatile(*target.type)) return Caveat::none;
+  for (const CallFrame& call : frame.thread.call_frames()) {
+    const std::uint64_t pc = reader_->dwarf_address(call.pc);
+    const Function* function = reader_->function_at(pc);
+    if (function != nullptr && function->is_optimised && pc != function->ranges.front().begin)
+      return Caveat::may_be_ignored;
+  }
+  return Caveat::none;
 }
 
 const Type* Variables::find_type(std::string_view name) const {

@@ -31,6 +31,8 @@ class Variables {
   std::optional<Value> find(const Frame& frame, std::string_view name) const;
   // Every name that `find` knows in the frame.
   std::vector<std::string> names(const Frame& frame) const;
+  // What to say of an assignment to a variable or to memory.
+  Caveat caveat_of_setting(const Frame& frame, const Value& target) const;
   // A built-in type, a typedef, "struct point" and the like, or null.
   const Type* find_type(std::string_view name) const;
 

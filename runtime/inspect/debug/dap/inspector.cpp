@@ -289,9 +289,11 @@ Inspector::Json Inspector::set_variable(const Json& arguments) {
   const std::string name = arguments.at("name");
   const std::unique_ptr<FrameView> view = controller_.view();
   const values::Expression source(arguments.at("value").get<std::string>(), view->frame.variables);
-  const values::Value target = value_in(container, view->frame, name);
+  values::Value target = value_in(container, view->frame, name);
   values::assign(view->frame, target, source.evaluate(view->frame));
-  return describe(target, "", container.kind == Container::Kind::registers, "value");
+  const bool is_register = container.kind == Container::Kind::registers;
+  if (!is_register) target.caveat = view->frame.variables.caveat_of_setting(view->frame, target);
+  return describe(target, "", is_register, "value");
 }
 
 Inspector::Json Inspector::set_expression(const Json& arguments) {
@@ -301,8 +303,9 @@ Inspector::Json Inspector::set_expression(const Json& arguments) {
     return values::Expression(arguments.at(key).get<std::string>(), view->frame.variables)
         .evaluate(view->frame);
   };
-  const values::Value target = value_of("expression");
+  values::Value target = value_of("expression");
   values::assign(view->frame, target, value_of("value"));
+  target.caveat = view->frame.variables.caveat_of_setting(view->frame, target);
   return describe(target, "", false, "value");
 }
 

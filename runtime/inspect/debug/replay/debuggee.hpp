@@ -44,6 +44,9 @@ class FrameView final : values::ThreadView {
     return machine_.locate(core_, name);
   }
   std::span<const std::uint32_t> constants() const override { return machine_.constants(core_); }
+  std::vector<CallFrame> call_frames() const override {
+    return machine_.call_frames(core_, thread_, SIZE_MAX);
+  }
   std::vector<RegisterValue> registers() const override { return machine_.registers(core_, thread_); }
   void set_register(std::uint32_t index, std::uint32_t value) override {
     machine_.set_register(core_, thread_, {registers().at(index).name, value});
