@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/DemandedBits.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
@@ -19,6 +20,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/IR/ValueHandle.h>
 #include <llvm/Pass.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -33,6 +35,12 @@ namespace {
 void for_each_record(Function& function, function_ref<void(DbgVariableRecord&)> visit) {
   for (Instruction& instruction : instructions(function))
     for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) visit(record);
+}
+
+void for_each_record(const Loop& loop, function_ref<void(DbgVariableRecord&)> visit) {
+  for (BasicBlock* block : loop.blocks())
+    for (Instruction& instruction : *block)
+      for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) visit(record);
 }
 
 // Where the program uses only some bits of a result, LLVM may compute the others differently, and it does not
@@ -206,6 +214,46 @@ class CombinerGuard {
   std::vector<WeakVH> phis_;
   DenseMap<const DbgVariableRecord*, Operands> records_;
   DenseMap<Variable, unsigned> assignments_;
+};
+
+// LLVM's loop hoisting turns `(a * x + b * y) * c` into `(a * c) * x + (b * c) * y`, and leaves the terms their
+// variables. So a term's variables lose their location if the outer product has gone after the pass.
+class FactorGuard {
+ public:
+  void before(const Loop& loop) {
+    products_.clear();
+    for_each_record(loop, [&](DbgVariableRecord& record) {
+      for (Value* value : record.location_ops())
+        for (int depth = 0; depth < deepest_term && (value = sum_or_product_using(*value)); ++depth)
+          if (is_product(*value)) products_[&record].emplace_back(value);
+    });
+  }
+
+  void after(const Loop& loop) const {
+    if (products_.empty()) return;
+    for_each_record(loop, [&](DbgVariableRecord& record) {
+      if (is_contained(products_.lookup(&record), nullptr)) record.setKillLocation();
+    });
+  }
+
+ private:
+  static constexpr int deepest_term = 8;
+
+  static bool is_product(const Value& value) {
+    return is_contained({Instruction::Mul, Instruction::FMul}, Operator::getOpcode(&value));
+  }
+  static bool is_sum_or_product(const Value& value) {
+    return is_product(value) ||
+           is_contained({Instruction::Add, Instruction::FAdd}, Operator::getOpcode(&value));
+  }
+  // Null unless `term` is itself a sum or a product, and has no other use.
+  static Value* sum_or_product_using(Value& term) {
+    const bool is_inner = is_sum_or_product(term) && term.hasOneUse() && is_sum_or_product(*term.user_back());
+    return is_inner ? term.user_back() : nullptr;
+  }
+
+  // A handle becomes null when its product is deleted.
+  DenseMap<const DbgVariableRecord*, SmallVector<WeakVH, 1>> products_;
 };
 
 // LLVM writes a DWARF expression as if each value filled the debugger's stack entry. But a 16-bit value in a
@@ -395,6 +443,7 @@ void register_debug_value_passes(PassBuilder& builder, PassInstrumentationCallba
   });
   const auto guard = std::make_shared<CombinerGuard>();
   const auto writers = std::make_shared<WriterGuard>();
+  const auto factors = std::make_shared<FactorGuard>();
   const auto function_in = [](const Any& unit) -> Function& {
     return const_cast<Function&>(*any_cast<const Function*>(unit));
   };
@@ -402,10 +451,12 @@ void register_debug_value_passes(PassBuilder& builder, PassInstrumentationCallba
     if (pass == "InstCombinePass" || pass == "BDCEPass") PartlyUsedValues(function_in(unit)).forget();
     if (pass == "InstCombinePass") guard->before(function_in(unit));
     if (removes_dead_writers(pass)) writers->before(function_in(unit));
+    if (pass == "LICMPass") factors->before(*any_cast<const Loop*>(unit));
   });
   callbacks.registerAfterPassCallback(
       [=](StringRef pass, const Any& unit, const PreservedAnalyses& preserved) {
         if (removes_dead_writers(pass)) writers->after(function_in(unit));
+        if (pass == "LICMPass") factors->after(*any_cast<const Loop*>(unit));
         if (pass != "InstCombinePass" || preserved.areAllPreserved()) return;
         guard->after(function_in(unit));
         PartlyUsedValues(function_in(unit)).forget();

@@ -236,6 +236,23 @@ TEST_CASE("a variable on the stack does not keep its old value when a write to i
                      [&](Pause& pause) { check_is_new_or_lost(pause.print("pair[0]")); }) == 1);
 }
 
+TEST_CASE("a term does not show the whole product when a factor is hoisted out of its loop") {
+  const char* const c = R"(
+    volatile unsigned input = 3, output;
+    unsigned rounds = 2, factor = 1001;
+    int main(void) {
+      for (unsigned left = rounds, outer = factor; left != 0; --left) {
+        unsigned term = input * 101;
+        output = (term + input * 7) * outer;
+        stop();
+      }
+    })";
+  CHECK(at_each_stop(build_c(c, "-O2"), [](Pause& pause) {
+          const std::string shown = pause.print("term");
+          CHECK_MESSAGE((shown == "303" || shown == "<optimised out>"), shown);
+        }) == 2);
+}
+
 TEST_CASE("a global that a loop keeps in a register is right, or says that it may not be") {
   const char* const c = R"(
     int count = 5, terms[5] = {1, 4, 9, 16, 25}, total;
