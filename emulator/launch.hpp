@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 namespace tilevm {
 
 class Observer;
+struct Counts;
 namespace check {
 class FindingSink;
 }
@@ -47,6 +49,8 @@ struct EngineOptions {
   profile::Collector* profile = nullptr;
   // When set, the launch is checked. Check all of a machine's launches or none.
   check::FindingSink* findings = nullptr;
+  // Whether to fill in LaunchResult::counts. Count all of a machine's launches or none.
+  bool counts = false;
 };
 
 struct RegisterValue {
@@ -106,6 +110,8 @@ struct LaunchResult {
   Diagnostics warnings;
   // Absent when the fault is no one thread's, as a wafer's deadlock is.
   std::optional<FaultOrigin> fault_origin;
+  // Null unless the options ask for them.
+  std::shared_ptr<Counts> counts;
 };
 
 }  // namespace tilevm

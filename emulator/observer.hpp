@@ -36,6 +36,8 @@ struct Step {
   // The least number of cycles until the thread's next instruction, or 0 for the machine's usual turn.
   std::uint32_t latency = 0;
   Work work;
+  // The thread gives up its turns until its result is ready, as a tasklet does for a slow custom instruction.
+  bool awaits_result = false;
 };
 
 // What an observer needs beyond memory accesses, transfers and wavelets. The rest costs

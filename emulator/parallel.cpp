@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/emulator/counts.hpp"
 #include "tilevm/emulator/observer.hpp"
 #include "tilevm/emulator/thread_pool.hpp"
 
@@ -31,6 +32,9 @@ void merge(LaunchResult& whole, const LaunchResult& core) {
     whole.fault_origin = core.fault_origin;
   }
   add_new_warnings(whole.warnings, core.warnings);
+  if (!core.counts) return;
+  if (!whole.counts) whole.counts = std::make_shared<Counts>();
+  whole.counts->add(*core.counts);
 }
 
 }  // namespace tilevm

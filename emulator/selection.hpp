@@ -16,6 +16,11 @@ inline bool needs_stepper(const EngineOptions& options) {
           options.observer->debug_hooks() == nullptr);
 }
 
+// A debugger's copy of a machine goes back and forth, and leaves counting to the original.
+inline bool is_counted(const EngineOptions& options) {
+  return options.counts && (options.observer == nullptr || options.observer->debug_hooks() == nullptr);
+}
+
 // Like for_each_core, and gives each core the options to run with. A core that the observer has not selected
 // gets no observer. A selected core waits, at its first step, until the cores before it have shown their
 // last.

@@ -4,6 +4,7 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET GLOBAL libelf libdw)
 add_library(tilevm_isa STATIC
   chip.cpp
   code_records.cpp
+  custom_instruction.cpp
   debug_info.cpp
   device_library.cpp
   disassembler.cpp
@@ -12,6 +13,7 @@ add_library(tilevm_isa STATIC
   elf.cpp
   frame_info.cpp
   image.cpp
+  machine_keys.cpp
   program.cpp
   table.cpp
   targets.cpp)

@@ -8,8 +8,6 @@
 
 namespace tilevm {
 
-std::span<const Chip* const> chips_of(Target target) { return traits_of(target).chips(); }
-
 std::string target_names(std::string_view last_separator) {
   std::vector<std::string_view> names;
   for (const Target target : all_targets) names.push_back(name_of(target));

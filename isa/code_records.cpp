@@ -1,5 +1,6 @@
 #include "tilevm/isa/code_records.hpp"
 
+#include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/isa/image.hpp"
 #include "tilevm/support/diagnostic.hpp"
 
@@ -26,7 +27,7 @@ Operation CodeReader::read() {
     if (!form) fail({}, "it uses the instruction '{}', which this release does not know", signature);
     forms_.push_back(*form);
   }
-  const Form& form = table_.forms()[forms_[number - 1]];
+  const Form& form = table_.form(forms_[number - 1]);
   Operation op = form.fixed;
   op.marks = in_.number(UINT8_MAX);
   for (const OperandSlot& slot : form.operands) set(op, slot.field, in_.number());
@@ -36,13 +37,21 @@ Operation CodeReader::read() {
 void write_preamble(RecordWriter& out, const Chip& chip) {
   out.number(format_version);
   out.text(chip.name);
+  out.number(chip.changes.size());
+  for (const Change& change : chip.changes) {
+    out.text(change.key);
+    out.text(change.value);
+  }
 }
 
 const Chip& read_preamble(RecordReader& in) {
   const std::uint64_t version = in.number();
   if (version == 0 || version > format_version)
     fail({}, "it has format version {}, and this release reads versions up to {}", version, format_version);
-  return chip_named(in.text());
+  const Chip& shipped = chip_named(in.text());
+  std::vector<Setting> changes(version == 1 ? 0 : in.count());
+  for (Setting& change : changes) change = {in.text(), in.text()};
+  return changed_chip(shipped, changes);
 }
 
 }  // namespace tilevm

@@ -37,7 +37,7 @@ class CodeReader {
   std::vector<std::uint16_t> forms_;
 };
 
-// The format version and the chip, with which both kinds of file begin.
+// The format version and the chip with its changes, with which both kinds of file begin.
 void write_preamble(RecordWriter& out, const Chip& chip);
 const Chip& read_preamble(RecordReader& in);
 

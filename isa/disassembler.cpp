@@ -21,8 +21,7 @@ std::string spell(const std::string& name, const InstructionTable& table, const 
       std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '.'; });
   if (form != nullptr)
     for (const std::uint16_t index : table.forms_named(form->mnemonic))
-      for (const OperandSlot& slot : table.forms()[index].operands)
-        plain = plain && !slot.kind->value_of(name);
+      for (const OperandSlot& slot : table.form(index).operands) plain = plain && !slot.kind->value_of(name);
   return plain ? name : '"' + name + '"';
 }
 
@@ -182,7 +181,9 @@ std::string disassemble(const InstructionTable& table, const Operation& op, cons
 std::string disassemble(const Program& program) { return Listing(program).write(); }
 
 std::string disassemble(const Image& image) {
-  return fmt::format("{}{}\n{}", listing_heading, image.chip->name, traits_of(*image.chip).listing_of(image));
+  std::string machine(image.chip->name);
+  for (const Change& change : image.chip->changes) machine += ' ' + change.key + '=' + change.value;
+  return fmt::format("{}{}\n{}", listing_heading, machine, traits_of(*image.chip).listing_of(image));
 }
 
 }  // namespace tilevm

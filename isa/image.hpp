@@ -15,7 +15,7 @@
 
 namespace tilevm {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 // ELF's e_machine, from the unassigned range.
 inline constexpr std::uint16_t elf_machine = 0x7654;
 

@@ -10,6 +10,8 @@ namespace tilevm {
 using Opcode = std::uint16_t;
 
 inline constexpr std::uint16_t no_form = UINT16_MAX;
+// The forms from this one up are those of custom_instruction.hpp.
+inline constexpr std::uint16_t first_custom_form = 0x8000;
 
 // The bytecode of every target. One machine instruction is one operation.
 struct Operation {

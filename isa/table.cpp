@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/targets.hpp"
 
 namespace tilevm {
@@ -90,8 +91,9 @@ std::string Form::signature() const {
   return text;
 }
 
-InstructionTable::InstructionTable(std::vector<Form> forms, std::uint32_t slot_bytes, Decorate decorate)
-    : forms_(std::move(forms)), slot_bytes_(slot_bytes), decorate_(decorate) {
+InstructionTable::InstructionTable(Target target, std::vector<Form> forms, std::uint32_t slot_bytes,
+                                   Decorate decorate)
+    : target_(target), forms_(std::move(forms)), slot_bytes_(slot_bytes), decorate_(decorate) {
   for (std::size_t index = 0; index < forms_.size(); ++index) {
     forms_[index].fixed.form = static_cast<std::uint16_t>(index);
     by_mnemonic_[forms_[index].mnemonic].push_back(static_cast<std::uint16_t>(index));
@@ -100,12 +102,19 @@ InstructionTable::InstructionTable(std::vector<Form> forms, std::uint32_t slot_b
 
 std::span<const std::uint16_t> InstructionTable::forms_named(std::string_view mnemonic) const {
   const auto found = by_mnemonic_.find(mnemonic);
-  return found == by_mnemonic_.end() ? std::span<const std::uint16_t>() : found->second;
+  if (found != by_mnemonic_.end()) return found->second;
+  const CustomInstruction* custom = find_custom(target_, mnemonic);
+  return custom != nullptr ? std::span(&custom->form.fixed.form, 1) : std::span<const std::uint16_t>();
 }
 
+const Form& InstructionTable::custom_form(std::uint16_t number) { return custom_instruction(number).form; }
+
 std::optional<std::uint16_t> InstructionTable::form_with_signature(std::string_view signature) const {
-  for (const std::uint16_t index : forms_named(signature.substr(0, signature.find(' '))))
-    if (forms_[index].signature() == signature) return index;
+  const std::string_view mnemonic = signature.substr(0, signature.find(' '));
+  if (!by_mnemonic_.contains(mnemonic) && is_custom_signature(signature))
+    return define_custom(target_, {std::string(signature)}).form.fixed.form;
+  for (const std::uint16_t index : forms_named(mnemonic))
+    if (form(index).signature() == signature) return index;
   return std::nullopt;
 }
 

@@ -93,17 +93,29 @@ class InstructionTable {
 
   // `slot_bytes` is how far apart instructions lie. The assembler takes the first form that fits, and takes a
   // value known only at link time to fit any range, so the widest immediate goes first.
-  InstructionTable(std::vector<Form> forms, std::uint32_t slot_bytes, Decorate decorate = nullptr);
+  InstructionTable(Target target, std::vector<Form> forms, std::uint32_t slot_bytes,
+                   Decorate decorate = nullptr);
 
+  // These two have only the target's own instructions.
   std::span<const Form> forms() const { return forms_; }
-  const Form& form_of(const Operation& op) const { return forms_[op.form]; }
-  std::span<const std::uint16_t> forms_named(std::string_view mnemonic) const;
-  std::optional<std::uint16_t> form_with_signature(std::string_view signature) const;
   std::vector<std::string> mnemonics() const;
+
+  // These also know the custom ones (custom_instruction.hpp).
+  const Form& form(std::uint16_t number) const {
+    return number < first_custom_form ? forms_[number] : custom_form(number);
+  }
+  const Form& form_of(const Operation& op) const { return form(op.form); }
+  std::span<const std::uint16_t> forms_named(std::string_view mnemonic) const;
+  // Declares a custom instruction if the signature is one's. Throws Error if that is not valid.
+  std::optional<std::uint16_t> form_with_signature(std::string_view signature) const;
+
   std::uint32_t slot_bytes() const { return slot_bytes_; }
   Decorate decorate() const { return decorate_; }
 
  private:
+  static const Form& custom_form(std::uint16_t number);
+
+  Target target_;
   std::vector<Form> forms_;
   std::map<std::string, std::vector<std::uint16_t>, std::less<>> by_mnemonic_;
   std::uint32_t slot_bytes_;

@@ -2,7 +2,9 @@
 
 #include <stdexcept>
 
+#include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/image.hpp"
+#include "tilevm/support/diagnostic.hpp"
 
 namespace tilevm {
 
@@ -15,6 +17,12 @@ const TargetTraits& traits_of(Target target) {
     case Target::wse: return wse::traits();
   }
   throw std::logic_error("no such target");
+}
+
+void TargetTraits::replace_calls(Program& /*program*/, std::uint32_t /*function*/,
+                                 const CustomInstruction& by) const {
+  fail({by.file}, "'{}' cannot replace calls of {}: only a DPU's calls can be replaced", by.form.mnemonic,
+       by.replaces);
 }
 
 Program TargetTraits::read_vendor_binary(ByteView /*bytes*/) const {

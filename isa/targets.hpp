@@ -11,14 +11,27 @@
 
 namespace tilevm {
 
+struct CustomSupport;
 struct Image;
 struct Program;
 
+// The most that one core can do in a cycle, for a roofline. The bytes are those of its largest memory.
+struct PeakRates {
+  double operations = 0;
+  double bytes = 0;
+};
+
 class TargetTraits {
  public:
-  // The default chip comes first.
-  virtual std::span<const Chip* const> chips() const = 0;
   virtual const InstructionTable& instruction_table() const = 0;
+
+  // Changing the machine
+
+  virtual const MachineModel& machine_model() const = 0;
+  virtual CustomSupport custom_support() const = 0;
+  // Puts a custom instruction in the place of each call of the function at an address. Throws Error if the
+  // target or the instruction does not allow that.
+  virtual void replace_calls(Program& program, std::uint32_t function, const CustomInstruction& by) const;
 
   // Building
 
@@ -54,7 +67,10 @@ class TargetTraits {
   // What the target calls a thread, such as "worker" or "tasklet".
   virtual std::string_view thread_noun() const = 0;
   // How many threads must be running for a core to issue an instruction in every cycle.
-  virtual std::uint32_t threads_to_fill_pipeline() const = 0;
+  virtual std::uint32_t threads_to_fill_pipeline(const Chip& chip) const = 0;
+  // Whether a core has a second, larger memory, which it reaches by DMA. That is then its space 1.
+  virtual bool has_dma() const = 0;
+  virtual PeakRates peak_rates(const Chip& chip) const = 0;
 
  protected:
   ~TargetTraits() = default;

@@ -34,9 +34,10 @@ tilevm_publish_headers(tilevm_runtime runtime)
 target_include_directories(tilevm_runtime PUBLIC include)
 tilevm_place(include/tilevm include/tilevm)
 target_link_libraries(tilevm_runtime
-  PUBLIC tilevm_emulator
+  PUBLIC tilevm_emulator tilevm_machine
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
+add_subdirectory(machine)
 add_subdirectory(inspect)
 add_subdirectory(device/ipu)
 add_subdirectory(device/dpu)

@@ -9,6 +9,7 @@ add_library(tilevm_support STATIC
   spelling.cpp
   text.cpp
   platform/cleanup_on_signal.cpp
+  platform/coprocess.cpp
   platform/host_clock.cpp
   platform/installation.cpp
   platform/local_socket.cpp

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
-add_library(tilevm_test_support STATIC support/checking.cpp support/inspection.cpp support/main.cpp
-  support/support.cpp support/travel.cpp)
+add_library(tilevm_test_support STATIC support/checking.cpp support/inspection.cpp support/machines.cpp
+  support/main.cpp support/support.cpp support/travel.cpp)
 tilevm_publish_headers(tilevm_test_support tests)
 target_link_libraries(tilevm_test_support PUBLIC tilevm_assembler tilevm_runtime doctest::doctest)
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
@@ -41,10 +41,14 @@ function(tilevm_add_python_tests name)
   add_test(NAME ${name}
     COMMAND ${arg_LAUNCHER} -m pytest -q -rfEs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
-    TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT})
+    TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1
+    TILEVM_SANITIZED=${sanitized} ${arg_ENVIRONMENT})
+  if(sanitized)
+    set_property(TEST ${name} PROPERTY TIMEOUT 7200)
+  endif()
 endfunction()
 
-foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values dap docs
-    formats install fuzz)
+foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values dap machines
+    docs formats install fuzz)
   add_subdirectory(${area})
 endforeach()

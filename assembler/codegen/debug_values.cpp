@@ -216,8 +216,8 @@ class CombinerGuard {
   DenseMap<Variable, unsigned> assignments_;
 };
 
-// LLVM's loop hoisting turns `(a * x + b * y) * c` into `(a * c) * x + (b * c) * y`, and leaves the terms their
-// variables. So a term's variables lose their location if the outer product has gone after the pass.
+// LLVM's loop hoisting turns `(a * x + b * y) * c` into `(a * c) * x + (b * c) * y`, and leaves the terms
+// their variables. So a term's variables lose their location if the outer product has gone after the pass.
 class FactorGuard {
  public:
   void before(const Loop& loop) {

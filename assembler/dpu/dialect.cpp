@@ -18,7 +18,7 @@ class DpuDialect : public Dialect {
   void statement(const Statement& statement, Emitter& out) override {
     std::optional<Instruction> instruction = out.match(statement);
     if (!instruction || takes_register_as_symbol(statement, *instruction, out)) return;
-    if (!encode(instruction->operation))
+    if (!is_custom(instruction->operation) && !encode(instruction->operation))
       out.report(Diagnostic::warning(statement.where, "a real DPU has no '{}' with these operands",
                                      statement.mnemonic)
                      .help("it runs here, but UPMEM's assembler would refuse it"));

@@ -4,6 +4,7 @@
 
 #include "tilevm/assembler/dpu/dialect.hpp"
 #include "tilevm/assembler/dpu/link_script.hpp"
+#include "tilevm/isa/dpu/chip.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
 namespace tilevm::dpu {
@@ -23,6 +24,7 @@ class DpuToolchain final : public Toolchain {
     predefine("__DPU__", "1");
     predefine("NR_TASKLETS", "1");
     predefine(options.chip->name == "v1B" ? "__dpu_v1B__" : "__dpu_v1A__", "1");
+    predefine("__DPU_NR_THREADS__", std::to_string(as_dpu(*options.chip).tasklets));
     options.include_folders.push_back(shared_path("device/dpu/include"));
     options.include_folders.push_back(shared_path("lib/dpu/include"));
     return options;

@@ -11,6 +11,9 @@
 #include "tilevm/assembler/link/linker.hpp"
 #include "tilevm/assembler/mc/assemble.hpp"
 #include "tilevm/assembler/wse/wafer.hpp"
+#include "tilevm/isa/changed_chip.hpp"
+#include "tilevm/isa/code_records.hpp"
+#include "tilevm/isa/elf.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/files.hpp"
 
@@ -38,6 +41,28 @@ BuildOptions with_defaults(const BuildOptions& options) {
 }
 
 std::unique_ptr<Dialect> dialect_of(const Chip& chip) { return toolchain_of(chip.target).make_dialect(chip); }
+
+// The chips that an object, or the members of an archive, were built for. The linker explains a damaged file.
+std::vector<const Chip*> chips_of_objects(ByteView contents) try {
+  std::vector<const Chip*> chips;
+  for (const ArchiveMember& member :
+       is_archive(contents) ? read_archive(contents) : std::vector{ArchiveMember{{}, contents}}) {
+    const ElfFile file = read_elf(member.contents);
+    RecordReader records(file.contents_of(records_section));
+    chips.push_back(&read_preamble(records));
+  }
+  return chips;
+} catch (const Error&) {
+  return {};
+}
+
+// Refuses one that is left over from a machine of other sizes.
+ObjectFile stored_object(const std::string& path, const Chip& chip) {
+  ObjectFile object{path, read_file(path)};
+  for (const Chip* built_for : chips_of_objects(object.contents))
+    if (built_for->target == chip.target) check_same_sizes(*built_for, chip, {path});
+  return object;
+}
 
 Image build_one_program(std::span<const std::string> paths, const BuildOptions& options,
                         Diagnostics& warnings) {
@@ -80,7 +105,7 @@ std::string build_assembly(const std::string& path, const BuildOptions& options,
 }
 
 ObjectFile build_object(const std::string& path, const BuildOptions& options, Diagnostics& warnings) {
-  if (is_object(path)) return {path, read_file(path)};
+  if (is_object(path)) return stored_object(path, *options.chip);
   if (options.reads_as(path, ".S"))
     return mc::preprocess_and_assemble(path, with_defaults(options), dialect_of(*options.chip), warnings);
   if (has_ending(path, ".csl")) fail({path}, "a CSL layout builds a whole image, not an object");

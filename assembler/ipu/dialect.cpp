@@ -232,7 +232,7 @@ class IpuDialect final : public Dialect {
     const Form& matched = table.form_of(op);
     if (has(matched, trait::system) && !has(matched, context))
       for (const std::uint16_t index : table.forms_named(matched.mnemonic))
-        if (const Form& twin = table.forms()[index]; has(twin, context) && twin.fixed.opcode == op.opcode)
+        if (const Form& twin = table.form(index); has(twin, context) && twin.fixed.opcode == op.opcode)
           op.form = index;
     const bool fits = has(table.form_of(op), context);
     // An instruction that the current context cannot issue belongs to the other.

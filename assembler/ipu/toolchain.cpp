@@ -15,9 +15,11 @@ class IpuToolchain final : public Toolchain {
   }
 
   BuildOptions with_defaults(BuildOptions options) const override {
-    const auto version = static_cast<int>(as_ipu(*options.chip).generation);
+    const Chip& chip = as_ipu(*options.chip);
     options.definitions.insert(options.definitions.begin(),
-                               {{"__IPU__", "1"}, {"__IPU_ARCH_VERSION__", std::to_string(version)}});
+                               {{"__IPU__", "1"},
+                                {"__IPU_ARCH_VERSION__", std::to_string(static_cast<int>(chip.generation))},
+                                {"__IPU_WORKERS__", std::to_string(chip.workers)}});
     options.include_folders.push_back(shared_path("device/ipu"));
     return options;
   }

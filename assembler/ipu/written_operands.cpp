@@ -23,7 +23,7 @@ std::optional<std::int64_t> constant_in(const Operand& operand) {
 bool takes(const Statement& statement, std::size_t position, const Kind& kind) {
   const InstructionTable& table = instruction_table();
   return std::ranges::any_of(table.forms_named(statement.mnemonic), [&](std::uint16_t index) {
-    const std::vector<OperandSlot>& slots = table.forms()[index].operands;
+    const std::vector<OperandSlot>& slots = table.form(index).operands;
     return slots.size() == statement.operands.size() && slots[position].kind == &kind;
   });
 }

@@ -62,7 +62,7 @@ Diagnostic wrong_count(const InstructionTable& table, const Statement& statement
   std::set<std::size_t> counts;
   std::vector<std::string> shapes;
   for (const std::uint16_t index : table.forms_named(statement.mnemonic)) {
-    const Form& form = table.forms()[index];
+    const Form& form = table.form(index);
     if (counts.insert(form.operands.size()).second) shapes.push_back(form.signature());
   }
   return Diagnostic::error(statement.where, "'{}' takes {} operand{}, not {}", statement.mnemonic,
@@ -76,7 +76,7 @@ Diagnostic wrong_count(const InstructionTable& table, const Statement& statement
 bool takes_name(const InstructionTable& table, std::string_view mnemonic, std::size_t position,
                 std::string_view text) {
   return std::ranges::any_of(table.forms_named(mnemonic), [&](std::uint16_t index) {
-    const std::vector<OperandSlot>& operands = table.forms()[index].operands;
+    const std::vector<OperandSlot>& operands = table.form(index).operands;
     return position < operands.size() && !operands[position].kind->names_are_free &&
            name_in(operands[position], text);
   });
@@ -85,7 +85,7 @@ bool takes_name(const InstructionTable& table, std::string_view mnemonic, std::s
 bool may_be_label(const InstructionTable& table, std::string_view mnemonic, std::size_t position,
                   std::string_view text) {
   const auto jumps = [&](std::uint16_t index) {
-    const std::vector<OperandSlot>& operands = table.forms()[index].operands;
+    const std::vector<OperandSlot>& operands = table.form(index).operands;
     return position < operands.size() && operands[position].kind->numbers &&
            operands[position].kind->numbers->style == NumberStyle::code_address;
   };
@@ -108,7 +108,7 @@ std::variant<Instruction, Diagnostic> match_form(const InstructionTable& table, 
   std::size_t furthest = 0;
   std::vector<const OperandSlot*> refusing;
   for (const std::uint16_t index : candidates) {
-    const Form& form = table.forms()[index];
+    const Form& form = table.form(index);
     if (form.operands.size() != statement.operands.size()) continue;
     Instruction instruction{form.fixed};
     const std::size_t fitted = fit(form, statement, instruction);

@@ -245,9 +245,11 @@ bool Streamer::fits_the_chip(std::int64_t bytes, llvm::SMLoc position) {
 // Counts bytes towards the file's limit. Returns false after an error.
 bool Streamer::reserve(std::int64_t bytes, llvm::SMLoc position) {
   if (!fits_the_chip(bytes, position)) return false;
-  if ((reserved_ += bytes) <= most_reserved) return true;
-  reporter_.give_up(Diagnostic::error(reporter_.locate(position), "this file reserves more than {} MiB",
-                                      most_reserved >> 20));
+  const std::int64_t largest = std::ranges::max(chip_.spaces, {}, &AddressSpace::size).size;
+  const std::int64_t limit = std::max(most_reserved, 2 * largest);
+  if ((reserved_ += bytes) <= limit) return true;
+  reporter_.give_up(
+      Diagnostic::error(reporter_.locate(position), "this file reserves more than {} MiB", limit >> 20));
   return false;
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 // Checks that a program fits a real PE. The vendor's code may be shorter than ours, but hardly by half, so
 // only a program that would not fit with half its code is an error.
-void check_room(const MemoryUse& use, const AssemblyText& source, Diagnostics& warnings) {
+void check_room(const MemoryUse& use, std::uint32_t memory_size, const AssemblyText& source,
+                Diagnostics& warnings) {
   if (use.total() <= memory_size) return;
   const std::string parts =
       fmt::format("{} bytes of data{} and about {} of code", use.data,
@@ -38,7 +39,8 @@ Image assemble_wafer(const AssemblyText& source, const BuildOptions& options, Di
     const ObjectFile object =
         mc::assemble(text, *options.chip, toolchain().make_dialect(*options.chip), warnings);
     image.programs.push_back(link({&object, 1}, script, linking, warnings));
-    check_room(memory_use(image.programs.back(), as_wse(*options.chip)), text, crowded);
+    const Chip& chip = as_wse(*options.chip);
+    check_room(memory_use(image.programs.back(), chip), chip.memory_size, text, crowded);
   }
   if (!crowded.empty()) warnings.push_back(crowded.front());
   return image;

@@ -10,10 +10,7 @@
 namespace tilevm::check {
 
 Site survey(Site known, std::uint32_t slot, const std::function<void(Trial&)>& execute) {
-  // As one of the DPU's safe pointers, this address lies within its bound.
-  constexpr Word harmless_pointer = 0x7000'0100;
-  Trial start;
-  std::fill_n(start.words.begin(), most_registers, harmless_pointer);
+  const Trial start = Trial::harmless();
   Trial plain = start;
   execute(plain);
   known.accesses_memory = plain.access_count != 0;

@@ -38,6 +38,15 @@ struct Trial {
   using Words = std::array<Word, most_registers + most_accesses * words_per_access>;
   static constexpr unsigned data_of(unsigned access) { return most_registers + access * words_per_access; }
 
+  // A trial whose registers let any instruction make its accesses.
+  static Trial harmless() {
+    // As one of the DPU's safe pointers, this address lies within its bound.
+    constexpr Word pointer = 0x7000'0100;
+    Trial trial;
+    for (unsigned number = 0; number < most_registers; ++number) trial.words[number] = pointer;
+    return trial;
+  }
+
   // A load outside `memory` gives the data that is in `words` already.
   template <class Value>
   Value load(Word address) {

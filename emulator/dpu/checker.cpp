@@ -124,6 +124,8 @@ constexpr auto is_bad_size(auto bytes) {
 
 }  // namespace
 
+void try_meaning(const Operation& op, Trial& trial) { TrialMachine{trial}.execute(op); }
+
 const check::ProgramFacts& facts_of(const Executable& executable) {
   const Program& program = executable.program();
   std::optional<std::map<Word, std::uint8_t>> entries;

@@ -11,6 +11,9 @@ namespace tilevm::dpu {
 
 const check::ProgramFacts& facts_of(const Executable& executable);
 
+// Executes a meaning on a trial's registers.
+void try_meaning(const Operation& op, check::Trial& trial);
+
 // Adds the checks of the instruction at an address, whose meaning has just been recorded.
 void record_checks(jit::Recorder& recorder, const Executable& executable, Word address);
 

@@ -5,6 +5,7 @@
 
 #include "tilevm/emulator/dpu/checker.hpp"
 #include "tilevm/emulator/dpu/iram.hpp"
+#include "tilevm/emulator/dpu/launch_tally.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/profile/step_counter.hpp"
 #include "tilevm/emulator/selection.hpp"
@@ -77,6 +78,8 @@ LaunchResult Dpu::launch(const Launch& launch, const EngineOptions& options, std
   Run run(*state_, launch, counter ? counter->options() : options, core);
   const auto checker = options.findings != nullptr ? std::make_unique<Checker>(run) : nullptr;
   run.checker = checker.get();
+  const auto tally = is_counted(options) ? std::make_unique<LaunchTally>(run.executable) : nullptr;
+  run.tally = tally.get();
   if (steps)
     run_stepper(run);
   else

@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "tilevm/emulator/census/census.hpp"
 #include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/dpu/dpu.hpp"
 #include "tilevm/emulator/dpu/stack_guards.hpp"
@@ -35,6 +36,9 @@ class Executable {
     return code_[std::min(address, instruction_count() + 1)];
   }
 
+  // The operations by address, and two more at the end.
+  std::span<const Operation> code() const { return code_; }
+
   // Null in a program without the library's start-up code.
   const Symbol* stack_of(std::uint32_t tasklet) const { return program().find_symbol(stack_symbol(tasklet)); }
   const StackGuards& stack_guards() const { return stack_guards_; }
@@ -59,6 +63,8 @@ class Executable {
 
   // For --check. facts_of, in checker.hpp, fills it.
   check::LazyFacts facts;
+  // For statistics. It is a census of code().
+  LazyCensus census;
 
  private:
   std::shared_ptr<const Image> image_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "tilevm/emulator/dpu/checker.hpp"
+#include "tilevm/emulator/dpu/launch_tally.hpp"
 #include "tilevm/emulator/dpu/profiler.hpp"
 #include "tilevm/emulator/dpu/run_ahead.hpp"
 #include "tilevm/emulator/dpu/step_recorder.hpp"
@@ -38,7 +39,8 @@ class FastEngine {
  public:
   explicit FastEngine(Run& run)
       : run_(run),
-        runner_(run.executable.jit(run.checker != nullptr), run.options, run.profiler != nullptr),
+        tally_(run.tally != nullptr ? &run.tally->tally() : nullptr),
+        runner_(run.executable.jit(run.checker != nullptr), run.options, run.profiler != nullptr, tally_),
         speculation_(run.dpu.wram, {.shortest_interval = start_of(shortest_interval),
                                     .orders_accesses = run.options.orders_accesses,
                                     .program = run.dpu.executable,
@@ -106,6 +108,7 @@ class FastEngine {
   void try_interval(std::uint32_t room) {
     const ProcessorState processor = static_cast<const ProcessorState&>(run_.dpu);
     const RunState before = static_cast<const RunState&>(run_);
+    if (tally_ != nullptr) tally_->save();
     if (run_.profiler != nullptr) run_.profiler->begin_interval();
     if (run_.checker != nullptr) run_.checker->begin_interval();
     const bool is_right = run_interval(room) && !is_suspect() && debugger_admits_interval();
@@ -114,13 +117,14 @@ class FastEngine {
     if (is_right) {
       if (run_.profiler != nullptr) run_.profiler->commit();
       const Cycle cycles = std::max(run_.seating.cycle, run_.end) - before.seating.cycle;
-      return speculation_.checkpoint(start_of(cycles / revolver_cycles));
+      return speculation_.checkpoint(start_of(cycles / run_.revolver_cycles));
     }
     if (run_.fault) deadline_ = run_.fault->cycle;
     if (run_.fault && run_.debug_window != nullptr) run_.debug_window->step_through(deadline_);
     speculation_.roll_back();
     static_cast<ProcessorState&>(run_.dpu) = processor;
     static_cast<RunState&>(run_) = before;
+    if (tally_ != nullptr) tally_->restore();
     if (run_.profiler != nullptr) run_.profiler->roll_back();
   }
 
@@ -147,6 +151,7 @@ class FastEngine {
   }
 
   Run& run_;
+  jit::Tally* tally_;
   jit::Runner runner_;
   ordering::Speculation speculation_;
   // The cycle of the limit, or of a fault that has been rolled back.

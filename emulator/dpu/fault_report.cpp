@@ -109,6 +109,10 @@ class FaultReporter {
         return Diagnostic::error({}, "memory fault: a safe pointer at {:#x} passes its bound of {:#x}",
                                  fault.address, fault.bound);
       case Cause::unimplemented: return Diagnostic::error({}, "{}", hash_is_missing);
+      case Cause::custom: {
+        const Operation& op = run_.executable.operation_at(dpu_.tasklets[fault.tasklet].pc);
+        return Diagnostic::error({}, "{}", custom_instruction(op.form).explain_failure(fault.inputs));
+      }
       case Cause::limit:
         return Diagnostic::error({}, "the cycle limit was reached while this line was running")
             .help("raise --max-cycles if the program is not in an endless loop");

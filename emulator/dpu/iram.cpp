@@ -33,7 +33,12 @@ InstructionWord word_at(const DpuState& dpu, std::uint32_t address) {
 }  // namespace
 
 void read_iram(const Dpu& dpu, std::uint32_t first, std::span<InstructionWord> words) {
-  for (InstructionWord& word : words) word = word_at(dpu.state(), first++);
+  const Executable* executable = dpu.executable();
+  for (InstructionWord& word : words) {
+    if (executable != nullptr && is_custom(executable->operation_at(first)))
+      fail({}, "cannot read IRAM at {}: a custom instruction has no encoding", first);
+    word = word_at(dpu.state(), first++);
+  }
 }
 
 void write_iram(Dpu& dpu, std::uint32_t first, std::span<const InstructionWord> words) {

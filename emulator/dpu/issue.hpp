@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "tilevm/emulator/dpu/launch_tally.hpp"
 #include "tilevm/emulator/dpu/step_recorder.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/isa/dpu/encoding.hpp"
@@ -37,11 +38,14 @@ class Issue {
     tasklet_.pc = next_pc_;
     if (starts_or_ends_spinning) {
       run_.spinning ^= bit(number_);
-      status.enter(spins ? TaskletStatus::waiting : TaskletStatus::issuing, cycle_);
+      status.enter(spins ? TaskletStatus::spinning : TaskletStatus::issuing, cycle_);
     }
     if ((starts_or_ends_spinning || next_ == Next::gives_up_seat) && run_.is_deadlocked()) [[unlikely]]
       raise({.kind = FaultRecord::Kind::deadlock});
-    return spins && next_ == Next::continues ? Next::spins : next_;
+    if (!spins || next_ != Next::continues) return next_;
+    if (run_.tally != nullptr) [[unlikely]]
+      run_.tally->spun();
+    return Next::spins;
   }
 
   Word read(std::uint8_t number) const { return tasklet_.registers[number]; }
@@ -98,6 +102,9 @@ class Issue {
   void pass_bound(Word address, Word bound) {
     raise({.kind = FaultRecord::Kind::bound, .address = address, .bound = bound});
   }
+  void refuse(const CustomInstruction&, const CustomInstruction::Inputs& inputs) {
+    raise({.kind = FaultRecord::Kind::custom, .inputs = inputs});
+  }
   Word is_running(Word other) const { return other < max_tasklets && (run_.running & bit(other)) != 0; }
 
   // The data moves at once. Only a program that races with its own transfer could tell.
@@ -122,7 +129,7 @@ class Issue {
       std::memcpy(reads ? wram : mram, reads ? mram : wram, size);
 
     if (reads) note_written(wram_address, size);
-    const Cycle begin = wait_for_dma_engine(size, reads);
+    const Cycle begin = wait_for_dma_engine(mram_address, size, reads);
     if constexpr (is_observed)
       recorder_->transfers({direction, wram_address, mram_address, size, begin, run_.dma_free_at});
   }
@@ -137,7 +144,14 @@ class Issue {
       std::memcpy(&word, &dpu.mram[mram_address + offset], sizeof word);
       dpu.own_executable->replace((iram_address + offset) / instruction_word_bytes, operation_of(word));
     }
-    wait_for_dma_engine(size, true);
+    wait_for_dma_engine(mram_address, size, true);
+  }
+
+  void wait_for_result(std::uint32_t cycles) {
+    if (cycles <= run_.revolver_cycles || !has_completed(next_)) return;
+    if constexpr (is_observed) recorder_->awaits_result();
+    run_.wake_queue.add(cycle_ + cycles, number_);
+    give_up_seat(TaskletStatus::issuing);
   }
 
   // Returns 1 if the lock was set already, and otherwise takes it.
@@ -157,10 +171,12 @@ class Issue {
     write(reg::last_result, 1);
     run_.spinning |= bit(number_);
     run_.statuses[number_].sync_operand = lock;
-    run_.statuses[number_].enter(TaskletStatus::waiting, cycle_);
+    run_.statuses[number_].enter(TaskletStatus::spinning, cycle_);
   }
 
   void end_spin_with(Word lock) {
+    if (run_.tally != nullptr) [[unlikely]]
+      run_.tally->executed(tasklet_.pc);
     take(run_.dpu.atomic_bits[lock]);
     write(reg::last_result, 0);
     run_.spinning &= ~bit(number_);
@@ -187,7 +203,7 @@ class Issue {
     run_.dpu.started |= bit(other);
     if (from == Start::from_entry) run_.dpu.tasklets[other].pc = run_.entry;
     // A tasklet that is leaving still has its seat or its wake-up, and needs no other.
-    if ((run_.leaving & bit(other)) == 0) run_.wake_queue.add(cycle_ + revolver_cycles, other);
+    if ((run_.leaving & bit(other)) == 0) run_.wake_queue.add(cycle_ + run_.revolver_cycles, other);
     run_.leaving &= ~bit(other);
     if constexpr (is_observed) recorder_->wakes(other);
     return 0;
@@ -196,10 +212,10 @@ class Issue {
   void stop() {
     if (next_ == Next::faults) return;
     run_.running &= ~bit(number_);
-    run_.end = cycle_ + revolver_cycles;
+    run_.end = cycle_ + run_.revolver_cycles;
     run_.statuses[number_].stopped_at = tasklet_.pc;
     if (tasklet_.pc == host_return_address) next_pc_ = host_return_address;
-    give_up_seat(TaskletStatus::waiting);
+    give_up_seat(TaskletStatus::stopped);
   }
 
   void clear_running(Word other) {
@@ -241,14 +257,19 @@ class Issue {
   }
 
   // Queues a transfer on the DMA engine, and returns the cycle in which the engine begins it.
-  Cycle wait_for_dma_engine(Word size, bool reads) {
-    const DmaCosts& costs = run_.dpu.chip.dma;
-    const Word bursts = 1 + (size - 1) / DmaCosts::burst_bytes;
+  Cycle wait_for_dma_engine(Word mram_address, Word size, bool reads) {
+    const Chip& chip = run_.dpu.chip;
+    const Chip::TransferCycles cycles = chip.cycles_of_transfer(size);
     const Cycle begin = std::max(run_.dma_free_at, cycle_);
-    // The time for the bytes is rounded to the nearest cycle.
-    run_.dma_free_at = begin + bursts * costs.burst_setup + (size * costs.cycles_per_64_bytes + 32) / 64;
-    const Cycle done = run_.dma_free_at - size / DmaCosts::bytes_per_cycle_of_overlap;
-    run_.wake_queue.add(done + (reads ? costs.read_return : costs.write_return), number_);
+    Cycle end = begin + cycles.busy;
+    if (chip.dram.is_enabled) [[unlikely]]
+      end = run_.dram.serve(chip, begin, mram_address, size, reads);
+    if (run_.tally != nullptr) [[unlikely]]
+      run_.tally->transferred(size, reads);
+    run_.dma_free_at = end;
+    const Cycle done = end - std::min<Cycle>(cycles.overlap, end - begin);
+    const Cycle back = done + (reads ? chip.dma.read_return : chip.dma.write_return);
+    run_.wake_queue.add(std::max(back, cycle_ + run_.revolver_cycles), number_);
     give_up_seat(TaskletStatus::dma);
     return begin;
   }
@@ -298,7 +319,7 @@ class Issue {
   }
 
   void give_up_seat(TaskletStatus::Phase reason) {
-    run_.statuses[number_].enter(reason, cycle_ + revolver_cycles);
+    run_.statuses[number_].enter(reason, cycle_ + run_.revolver_cycles);
     next_ = Next::gives_up_seat;
   }
 

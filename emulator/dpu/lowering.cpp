@@ -42,8 +42,13 @@ void record_instruction(jit::Recorder& recorder, const Executable& executable, s
   const Operation& op = executable.operation_at(address);
   if (const StackGuard guard = executable.stack_guards().at(address); guard.kind != StackGuard::Kind::none)
     recorder.leave_if(guard.applies(recorder));
-  if (op.opcode < Lowered::size) {
-    Lowered::handlers<jit::Recorder>[op.opcode](recorder, op);
+  const bool is_quick_custom =
+      is_custom(op) && custom_instruction(op.form).cycles <= executable.chip().revolver_cycles;
+  if (op.opcode < Lowered::size || is_quick_custom) {
+    if (is_quick_custom)
+      core::Custom::execute(recorder, op);
+    else
+      Lowered::handlers<jit::Recorder>[op.opcode](recorder, op);
     if (is_checked) record_checks(recorder, executable, address);
     return;
   }

@@ -62,7 +62,7 @@ class Profiler::IntervalCounter {
       const bool wakes = change.kind == Change::Kind::seated;
       advance_to(change.cycle, wakes ? revolver_.turn_at(change.cycle) : change.turn + 1);
       if (change.kind == Change::Kind::ended) {
-        each_bit(revolver_.occupied(), [&](unsigned seat) { leave_seat(seat, false); });
+        each_bit(revolver_.occupied(), [&](unsigned seat) { leave_seat(seat, change.kind); });
         break;
       }
       const std::uint32_t seat = seat_of(change.turn);
@@ -72,7 +72,7 @@ class Profiler::IntervalCounter {
         take_seat(seat, change);
       } else {
         revolver_.vacate(change.turn);
-        leave_seat(seat, change.kind == Change::Kind::began_dma);
+        leave_seat(seat, change.kind);
       }
       // A change can alter two gaps: this seat's, and that of the next occupied seat.
       if (const Mask occupied = revolver_.occupied(); occupied != 0)
@@ -115,14 +115,17 @@ class Profiler::IntervalCounter {
 
   // Counts the rest of the tasklet's time in the seat. The attribution is told of its last instruction, since
   // the wait that follows may be charged to that.
-  void leave_seat(std::uint32_t number, bool uses_dma) {
+  void leave_seat(std::uint32_t number, Change::Kind why) {
     const Seat& seat = seats_[number];
     add_activity(number, next_turn_, cycle_ - 1);
     if ((yet_to_issue_ & bit(number)) != 0) return;
     count_log(number, revolutions_before(next_turn_, number), seat.gap);
     profile::CallStack& stack = profiler_.stacks_[seat.tasklet];
     stack.skip_to(seat.site - 1 - stack.offsets().counter);
-    attribution_.remember({.thread = seat.tasklet, .site = seat.site - 1, .uses_dma = uses_dma});
+    attribution_.remember({.thread = seat.tasklet,
+                           .site = seat.site - 1,
+                           .uses_dma = why == Change::Kind::began_dma,
+                           .awaits_result = why == Change::Kind::awaits_result});
   }
 
   // Counts a seat's instructions before the revolution `until`. The gap before each is due to the one before
@@ -338,7 +341,8 @@ void Profiler::stepped(std::uint32_t tasklet, Word pc, Cycle cycle) {
                          .thread = tasklet,
                          .site = site_of(pc),
                          .uses_dma = is_dma(op),
-                         .can_spin = can_spin(op)};
+                         .can_spin = can_spin(op),
+                         .awaits_result = is_custom(op)};
   const Cycle dma_cycles = issued.uses_dma ? take_dma_cycles(cycle) : 0;
   if (is_in_interval_) {
     steps_.push_back(issued);
@@ -411,7 +415,10 @@ void Profiler::vacates(Turn last, const Revolver& revolver) {
   // Only a transfer moves the time at which the DMA engine is free.
   const bool uses_dma = run_.dma_free_at != dma_free_at_;
   if (uses_dma) dma_cycles_ += take_dma_cycles(cycle);
-  note_change(uses_dma ? Change::Kind::began_dma : Change::Kind::stopped, last, cycle + 1);
+  const bool is_slow =
+      !uses_dma && is_custom(run_.executable.operation_at(code_base_ + events_[seat_of(last)].site));
+  using enum Change::Kind;
+  note_change(uses_dma ? began_dma : is_slow ? awaits_result : stopped, last, cycle + 1);
 }
 
 // The fields are written in place, since copying a record that was just built stalls the host.

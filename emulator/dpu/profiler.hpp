@@ -75,7 +75,7 @@ class Profiler {
 
   // A tasklet takes a seat or gives it up. The kind `ended` marks the end of running ahead, for all seats.
   struct Change {
-    enum class Kind : std::uint8_t { seated, stopped, began_dma, ended };
+    enum class Kind : std::uint8_t { seated, stopped, began_dma, awaits_result, ended };
 
     // The first cycle in which the change holds.
     Cycle cycle = 0;

@@ -32,7 +32,9 @@ class Revolver {
       : ring_(seating.ring),
         occupied_(seating.occupied),
         size_(std::popcount(ring_)),
-        origin_(seating.cycle) {}
+        origin_(seating.cycle),
+        fewest_seats_(seating.fewest_seats),
+        reciprocal_(UINT64_MAX / fewest_seats_) {}
 
   // Brings the ring's description up to date, at the start of a revolution.
   void describe(std::uint32_t revolution, Seating& seating) const {
@@ -68,7 +70,7 @@ class Revolver {
   // Frees a seat after it has had this turn.
   void vacate(Turn turn) {
     occupied_ &= ~bit(seat_of(turn));
-    if (size_ == revolver_cycles) return;
+    if (size_ == fewest_seats_) return;
     ring_ &= ~bit(seat_of(turn));
     --size_;
     // The seat has had a cycle in each revolution so far, and later turns must still count those.
@@ -83,10 +85,12 @@ class Revolver {
     return seat;
   }
 
-  // `turn_at` for a ring with a vacant seat, which always has the smallest size. Dividing by a constant is
-  // quicker.
+  // `turn_at` for a ring with a vacant seat, which always has the smallest size. Multiplying is
+  // quicker than dividing.
   Turn turn_in_smallest_ring(std::uint32_t elapsed) const {
-    return start_of(elapsed / revolver_cycles) + seat_with_rank(elapsed % revolver_cycles);
+    const auto revolution =
+        static_cast<std::uint32_t>(__uint128_t{elapsed + std::uint64_t{1}} * reciprocal_ >> 64);
+    return start_of(revolution) + seat_with_rank(elapsed - revolution * fewest_seats_);
   }
 
   // Adds the lowest seat that the ring lacks, `elapsed` cycles after the origin, and returns its first turn.
@@ -106,6 +110,9 @@ class Revolver {
   std::uint32_t size_;
   // When revolution 0 would have begun, modulo 2^64, had the ring always been as it is now.
   Cycle origin_;
+  std::uint32_t fewest_seats_;
+  // Just under 2^64 / fewest_seats_.
+  std::uint64_t reciprocal_;
 };
 
 }  // namespace tilevm::dpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tilevm/emulator/dpu/fault_report.hpp"
+#include "tilevm/emulator/dpu/launch_tally.hpp"
 #include "tilevm/isa/dpu/operands.hpp"
 #include "tilevm/isa/dpu/symbols.hpp"
 
@@ -88,6 +89,7 @@ Run::Run(DpuState& state, const Launch& launch, const EngineOptions& engine_opti
       executable(*state.executable),
       options(engine_options),
       core(core_number),
+      revolver_cycles(state.chip.revolver_cycles),
       first_forbidden_cycle(std::max<Cycle>(options.max_cycles, revolver_cycles - 1) - (revolver_cycles - 1)),
       atomic_bit_mask(state.chip.size_of(atomic_space) - 1),
       guards_stacks(!executable.stack_guards().is_empty()),
@@ -99,6 +101,7 @@ Run::Run(DpuState& state, const Launch& launch, const EngineOptions& engine_opti
     dpu.tasklets[tasklet].registers[reg::stack_end] = executable.stack_guards().end_of_stack(tasklet);
   set_registers(*this, launch);
   dpu.tasklets[0].pc = entry;
+  seating = {revolver_cycles, bit(revolver_cycles) - 1};
   running = dpu.started = bit(0);
   wake_queue.add(0, 0);
 }
@@ -136,9 +139,12 @@ LaunchResult Run::finish() {
     if (((running | leaving) & bit(tasklet)) != 0)
       status.enter(status.phase, std::max(status.since, statistics.cycles));
     statistics.instructions += status.instructions;
-    statistics.threads.push_back({tasklet, status.instructions, status.cycles[TaskletStatus::issuing],
-                                  status.cycles[TaskletStatus::dma], status.cycles[TaskletStatus::waiting]});
+    statistics.threads.push_back(
+        {tasklet, status.instructions, status.cycles[TaskletStatus::issuing],
+         status.cycles[TaskletStatus::dma],
+         status.cycles[TaskletStatus::spinning] + status.cycles[TaskletStatus::stopped]});
   }
+  if (tally != nullptr) result.counts = tally->finish(*this, statistics);
   dpu.counters.end_launch(elapsed_at(*this, statistics.cycles));
   dpu.fault = fault ? fault_registers_of(*fault) : FaultRegisters{};
   if (fault) result.fault_origin = {core, fault->tasklet, fault->cycle};

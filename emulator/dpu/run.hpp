@@ -3,10 +3,12 @@
 // One launch on one DPU: everything but the order of issue, which is the engines' business.
 //
 // The revolver is a ring of seats that passes one seat a cycle, and issues an instruction for the tasklet in
-// it. The ring never has fewer than 11 seats, so some may be vacant. A tasklet gives up its seat to wait for
-// a DMA or to stop, and the seat goes with it if the ring can spare one. A tasklet that wakes takes the next
-// vacant seat to come round or, if there is none, adds the lowest-numbered seat that the ring lacks.
+// it. The ring never has fewer than Chip::revolver_cycles seats, which is 11 on real chips, so some may be
+// vacant. A tasklet gives up its seat to wait for a DMA or a slow custom instruction, or to stop, and the
+// seat goes with it if the ring can spare one. A tasklet that wakes takes the next vacant seat to come round
+// or, if there is none, adds the lowest-numbered seat that the ring lacks.
 
+#include "tilevm/emulator/dpu/dram.hpp"
 #include "tilevm/emulator/dpu/state.hpp"
 #include "tilevm/isa/dpu/operations.hpp"
 #include "tilevm/support/bits.hpp"
@@ -21,11 +23,6 @@ namespace tilevm::dpu {
 // A bit for each tasklet or seat.
 using Mask = std::uint32_t;
 constexpr Mask bit(std::uint32_t number) { return Mask{1} << number; }
-// The smallest ring, with which a launch starts.
-inline constexpr Mask first_seats = bit(revolver_cycles) - 1;
-
-// The most bytes that one DMA moves.
-inline constexpr Word largest_transfer = 2048;
 
 // What an instruction leaves its tasklet doing. One that spins has failed to take a lock and jumped to
 // itself. One that conflicts has found that another tasklet ran ahead through the memory that it needs.
@@ -67,7 +64,7 @@ class WakeQueue {
 
 // What one tasklet is doing, and where its time has gone.
 struct TaskletStatus {
-  enum Phase : std::uint8_t { not_started, issuing, dma, waiting, phase_count };
+  enum Phase : std::uint8_t { not_started, issuing, dma, spinning, stopped, phase_count };
 
   void enter(Phase next, Cycle cycle) {
     cycles[phase] += cycle - since;
@@ -99,6 +96,7 @@ struct FaultRecord {
     no_tasklet,
     bound,
     unimplemented,
+    custom,
     stack_overflow,
     code,
     deadlock,
@@ -118,12 +116,15 @@ struct FaultRecord {
   Word code = 0;
   // The tasklet that could not be started, or whose stack overflowed.
   std::uint32_t other_tasklet = 0;
+  // What a custom instruction failed on.
+  CustomInstruction::Inputs inputs{};
   // The tasklet that faulted, and when.
   std::uint32_t tasklet = 0;
   Cycle cycle = 0;
 };
 
 class Checker;
+class LaunchTally;
 class Profiler;
 class StepRecorder;
 
@@ -136,7 +137,9 @@ struct OrderCheck {
 
 // The ring between two revolutions, which is where one engine can take over from the other.
 struct Seating {
-  Mask ring = first_seats;
+  // The seats that the ring has at the least, and at the start of a launch.
+  std::uint32_t fewest_seats = 0;
+  Mask ring = 0;
   Mask occupied = 0;
   // The tasklet in each occupied seat.
   std::array<std::uint32_t, max_tasklets> occupant{};
@@ -157,6 +160,7 @@ struct RunState {
   Mask leaving = 0;
   WakeQueue wake_queue;
   Cycle dma_free_at = 0;
+  DramBank dram;
   // When the last tasklet to stop has left the pipeline.
   Cycle end = 0;
   std::array<TaskletStatus, max_tasklets> statuses;
@@ -199,6 +203,7 @@ struct Run : RunState {
   const EngineOptions& options;
   // What observers call this DPU.
   std::uint32_t core;
+  std::uint32_t revolver_cycles;
   // An instruction that issued from here on would end after the limit.
   Cycle first_forbidden_cycle;
   Word atomic_bit_mask;
@@ -219,6 +224,8 @@ struct Run : RunState {
   ordering::DebugWindow* debug_window = nullptr;
   // Null without --check.
   Checker* checker = nullptr;
+  // Null unless the launch is counted.
+  LaunchTally* tally = nullptr;
 };
 
 // Turns the ring one cycle at a time, for that many revolutions or until the launch has ended.

@@ -156,8 +156,10 @@ inline Turn RunAhead::interpret_briefly(Tasklet& tasklet, Turn first) {
   const std::uint32_t tasklet = run_.seating.occupant[seat_of(turn)];
   const Word pc = run_.dpu.tasklets[tasklet].pc;
   const Operation& op = run_.executable.operation_at(pc);
-  if (run_.checker != nullptr) [[unlikely]]
-    run_.checker->inspect(tasklet, cycle);
+  if (watches_events_) [[unlikely]] {
+    if (run_.checker != nullptr) run_.checker->inspect(tasklet, cycle);
+    if (run_.tally != nullptr) run_.tally->executed(pc);
+  }
   if (run_.checks_events && (run_.executable.stack_guards().at(pc).kind != StackGuard::Kind::none ||
                              run_.debug_window != nullptr)) [[unlikely]]
     return issue_any(turn, cycle);

@@ -59,6 +59,7 @@ class RunAhead {
   jit::Runner& runner_;
   ordering::Speculation& speculation_;
   std::uint32_t room_;
+  bool watches_events_ = run_.checker != nullptr || run_.tally != nullptr;
   // Tasklets run until they have reached this turn, and if `is_exact_` no further.
   Turn limit_ = 0;
   bool is_exact_ = false;

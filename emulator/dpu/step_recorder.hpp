@@ -30,6 +30,7 @@ class StepRecorder {
   void transfers(const Transfer& transfer);
   void changes_lock(bool sets, Word index);
   void wakes(std::uint32_t tasklet);
+  void awaits_result() { step_.awaits_result = true; }
 
  private:
   Run& run_;

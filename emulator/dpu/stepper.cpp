@@ -37,7 +37,7 @@ Next issue_with(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* reco
 Next take_turn(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* recorder, OrderCheck order) {
   if ((run.leaving & bit(tasklet)) != 0) [[unlikely]] {
     run.leaving &= ~bit(tasklet);
-    run.statuses[tasklet].enter(TaskletStatus::waiting, cycle);
+    run.statuses[tasklet].enter(TaskletStatus::stopped, cycle);
     return Next::gives_up_seat;
   }
   const Word pc = run.dpu.tasklets[tasklet].pc;
@@ -45,6 +45,7 @@ Next take_turn(Run& run, std::uint32_t tasklet, Cycle cycle, StepRecorder* recor
     run.checker->inspect(tasklet, cycle);
   const Next next = run.issue(tasklet, cycle, recorder, order);
   if (next == Next::faults) return next;
+  if (run.tally != nullptr) run.tally->executed(pc, run.executable.operation_at(pc));
   if (run.profiler != nullptr) run.profiler->stepped(tasklet, pc, cycle);
   ++run.statuses[tasklet].instructions;
   return next;
@@ -70,7 +71,7 @@ Next Run::issue(std::uint32_t tasklet, Cycle cycle, StepRecorder* recorder, Orde
 }
 
 void step(Run& run, std::uint32_t revolutions, StepRecorder* recorder, OrderCheck order) {
-  auto& [ring, occupied, occupant, cycle] = run.seating;
+  auto& [fewest_seats, ring, occupied, occupant, cycle] = run.seating;
   for (std::uint32_t turn_seat = std::countr_zero(ring); revolutions != 0 && run.running != 0; ++cycle) {
     while (run.wake_queue.earliest() == cycle) {
       const Mask vacant = ring & ~occupied;
@@ -84,11 +85,11 @@ void step(Run& run, std::uint32_t revolutions, StepRecorder* recorder, OrderChec
       if (next == Next::faults) return;
       if (next == Next::gives_up_seat) {
         occupied &= ~bit(turn_seat);
-        if (std::popcount(ring) > static_cast<int>(revolver_cycles)) ring &= ~bit(turn_seat);
+        if (std::popcount(ring) > static_cast<int>(fewest_seats)) ring &= ~bit(turn_seat);
       }
     }
     const std::uint32_t previous_seat = std::exchange(turn_seat, first_from(ring, turn_seat + 1));
-    if (turn_seat < previous_seat) --revolutions;
+    if (turn_seat <= previous_seat) --revolutions;
   }
 }
 

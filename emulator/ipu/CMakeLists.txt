@@ -3,6 +3,7 @@ target_sources(tilevm_emulator PRIVATE
   checker.cpp
   code.cpp
   control_registers.cpp
+  counts.cpp
   fast.cpp
   fault_report.cpp
   issue.cpp

@@ -138,6 +138,14 @@ Value leaves_scratch_space(Word bytes, Value base, Value address) {
 
 }  // namespace
 
+void try_meaning(const Chip& chip, const Operation& op, Trial& trial) {
+  if (op.opcode == opcode_of<LoadWeights<Pair>>) trial.load<Pair>(0);
+  if (op.opcode == opcode_of<LoadWeights<Quad>>) trial.load<Quad>(0);
+  if (is_system(op) || is_aux(op)) return;
+  TrialMachine machine{trial, registers_in(trial), chip};
+  trial_handlers[op.opcode](machine, op);
+}
+
 void record_checks(jit::Recorder& recorder, const WorkerCode& code, Word address) {
   const Chip& chip = as_ipu(*code.code().program().chip);
   const Group& group = code.code().at(address);
@@ -165,7 +173,7 @@ Checker::Checker(Tile& tile, const WorkerCode& code, const FrameInfo& frames, ch
                   {.memories = {{tile.memory.bytes(), &tile.written}},
                    .uninitialised = {{"the stacks", 0, tile.chip.stacks(), tile.chip.memory_end}},
                    .stacks = {tile.chip.stacks(), tile.chip.memory_end},
-                   .threads = worker_count + 1}),
+                   .threads = most_workers + 1}),
       tile_(tile),
       frames_(frames) {
   static_assert(std::tuple_size_v<decltype(Context::for_checks)> == check::check_register_count);

@@ -8,6 +8,9 @@
 
 namespace tilevm::ipu {
 
+// Makes an instruction's accesses on a trial.
+void try_meaning(const Chip& chip, const Operation& op, check::Trial& trial);
+
 // Adds the checks of the group at an address. Call it after recording the main instruction, if there is one,
 // and before an auxiliary one.
 void record_checks(jit::Recorder& recorder, const WorkerCode& code, Word address);

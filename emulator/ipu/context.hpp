@@ -13,7 +13,7 @@
 namespace tilevm::ipu {
 
 // Contexts are numbered by worker, with the supervisor last.
-inline constexpr std::uint32_t supervisor_id = worker_count;
+inline constexpr std::uint32_t supervisor_id = most_workers;
 
 class RegisterFile {
  public:
@@ -72,6 +72,8 @@ struct Context {
   Cycle idle_from = 0;
   // A bit for each register that the launch set.
   std::uint32_t given_registers = 0;
+  // The cycles from one of a worker's turns to the next, which is the number of workers.
+  std::uint32_t round = 0;
   ThreadStatistics statistics;
   std::optional<Fault> fault;
 
@@ -79,9 +81,10 @@ struct Context {
   bool is_supervisor() const { return id() == supervisor_id; }
   bool running() const { return idle_from == never; }
   void stop() { idle_from = ready_at; }
-  // Worker n has the cycles that are n modulo 6.
+  // Worker n has the cycles that are n modulo the round.
   Cycle first_turn_from(Cycle cycle) const {
-    return cycle + (id() + worker_count - cycle % worker_count) % worker_count;
+    const Cycle turn = cycle - cycle % round + id();
+    return turn >= cycle ? turn : turn + round;
   }
 
   Word repeat_count() const { return registers.read<Word>(RegisterFile::repeat_count); }
@@ -97,9 +100,9 @@ struct Context {
 
   // Each of a worker's slots is a whole round of cycles.
   void spend_slots(std::uint64_t issuing, std::uint64_t waiting) {
-    statistics.issuing += issuing * worker_count;
-    statistics.waiting += waiting * worker_count;
-    ready_at += (issuing + waiting) * worker_count;
+    statistics.issuing += issuing * round;
+    statistics.waiting += waiting * round;
+    ready_at += (issuing + waiting) * round;
   }
 
   // Returns false, so that a failed check can end with it.

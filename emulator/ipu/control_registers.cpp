@@ -13,9 +13,9 @@ constexpr Word zero_weights = 4;
 constexpr Word first_exchange_register = 0xa0;
 constexpr Word last_exchange_register = 0xab;
 
-std::optional<Word> worker_with_base_at(Word index) {
+std::optional<Word> worker_with_base_at(const Chip& chip, Word index) {
   const Word worker = index - static_cast<Word>(SupervisorControl::worker0_base);
-  return worker < worker_count ? std::optional(worker) : std::nullopt;
+  return worker < chip.workers ? std::optional(worker) : std::nullopt;
 }
 
 std::optional<Word> worker_control(const Tile& tile, const Context& worker, Word index) {
@@ -39,13 +39,13 @@ std::optional<Word> worker_control(const Tile& tile, const Context& worker, Word
 // Two bits for each context, the supervisor's first: 1 while it is active.
 Word context_status(const Tile& tile, Cycle cycle) {
   Word status = 1;
-  for (Word worker = 0; worker < worker_count; ++worker)
+  for (Word worker = 0; worker < tile.chip.workers; ++worker)
     if (tile.contexts[worker].idle_from > cycle) status |= 1U << 2 * (worker + 1);
   return status;
 }
 
 std::optional<Word> supervisor_control(const Tile& tile, const Context& supervisor, Word index) {
-  if (const auto worker = worker_with_base_at(index))
+  if (const auto worker = worker_with_base_at(tile.chip, index))
     return tile.contexts[*worker].registers.read<Word>(reg::worker_base);
   const Cycle cycle = supervisor.ready_at;
   switch (static_cast<SupervisorControl>(index)) {
@@ -94,7 +94,7 @@ void Tile::put_control(Context& context, Word index, Word value) {
   // The rest of a worker's are read-only, and so ignore writes.
   if (!context.is_supervisor()) return;
 
-  if (const auto worker = worker_with_base_at(index)) {
+  if (const auto worker = worker_with_base_at(chip, index)) {
     if (contexts[*worker].idle_from > context.ready_at)
       context.fail(context.pc,
                    Diagnostic::error({}, "invalid instruction: worker {}'s base cannot change while it runs",

@@ -14,6 +14,7 @@
 #include "tilevm/emulator/ipu/profiler.hpp"
 #include "tilevm/emulator/ipu/step_policy.hpp"
 #include "tilevm/emulator/ipu/turn_order.hpp"
+#include "tilevm/emulator/jit/tally.hpp"
 #include "tilevm/emulator/ordering/debug_window.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/emulator/selection.hpp"
@@ -22,11 +23,11 @@ namespace tilevm::ipu {
 namespace {
 
 // How far a worker runs before the others catch up. Accesses that are further apart never conflict.
-constexpr Cycle quantum = Cycle{2048} * worker_count;
-constexpr std::uint32_t shortest_interval = 256 * worker_count;
+constexpr Cycle quantum = Cycle{2048} * most_workers;
+constexpr std::uint32_t shortest_interval = 256 * most_workers;
 // Under a debugger: the cycles that are stepped at a time, and the longest interval while memory is watched.
-constexpr Cycle debugged_stretch = Cycle{32} * worker_count;
-constexpr Cycle longest_watched_interval = Cycle{2048} * worker_count;
+constexpr Cycle debugged_stretch = Cycle{32} * most_workers;
+constexpr Cycle longest_watched_interval = Cycle{2048} * most_workers;
 
 class FastEngine {
  public:
@@ -104,6 +105,7 @@ class FastEngine {
     const TileState checkpoint = static_cast<const TileState&>(tile_);
     cut_ = std::min({epoch_ + speculation_.interval(), step_from_, end, limit_});
     runner_.use_shadow(speculation_.stamps(), epoch_);
+    if (tile_.tally != nullptr) tile_.tally->save();
     if (tile_.checker != nullptr) tile_.checker->begin_interval();
     const bool is_right =
         run_to_cut() &&
@@ -115,6 +117,7 @@ class FastEngine {
     }
     policy_.rolled_back();
     speculation_.roll_back();
+    if (tile_.tally != nullptr) tile_.tally->restore();
     if (profiler_ != nullptr) profiler_->roll_back();
     static_cast<TileState&>(tile_) = checkpoint;
     turns_.workers_started_or_ended();
@@ -149,7 +152,7 @@ class FastEngine {
   // then, and in this order the two accesses do not conflict.
   void run_workers_ahead(Cycle now) {
     const Cycle horizon = std::min(now + quantum, cut_);
-    for (std::uint32_t id = worker_count; id-- != 0;) {
+    for (std::uint32_t id = tile_.chip.workers; id-- != 0;) {
       Context& worker = tile_.contexts[id];
       if (!is_at_event_[id] && worker.running() && worker.ready_at < horizon) run_ahead(worker, horizon);
     }
@@ -162,14 +165,14 @@ class FastEngine {
   void run_ahead(Context& worker, Cycle horizon) {
     const std::uint64_t before = worker.statistics.instructions;
     if (profiler_ != nullptr) profiler_->before_run(worker, runner_.environment());
-    if (horizon + runner_.overrun() <= cut_)
+    if (horizon + WorkerRunner::overrun(tile_.chip) <= cut_)
       runner_.run(worker, horizon);
     else
       runner_.run_exactly(worker, horizon);
     if (profiler_ != nullptr) profiler_->after_run(worker, runner_.environment());
     const std::uint64_t instructions = worker.statistics.instructions - before;
     is_at_event_[worker.id()] = worker.ready_at < horizon;
-    if (instructions != 0) ahead_until_ = std::max(ahead_until_, worker.ready_at - worker_count + 1);
+    if (instructions != 0) ahead_until_ = std::max(ahead_until_, worker.ready_at - worker.round + 1);
     policy_.ran_ahead(instructions);
   }
 
@@ -233,7 +236,7 @@ class FastEngine {
   // The cycle of an event that no worker may run past.
   Cycle step_from_ = never;
   // By context, whether the engine must issue its next group. That always holds for the supervisor.
-  std::array<bool, worker_count + 1> is_at_event_{};
+  std::array<bool, most_workers + 1> is_at_event_{};
   bool has_faulted_ = false;
 };
 
@@ -242,8 +245,8 @@ class FastEngine {
 void run_fast(Tile& tile, const std::shared_ptr<const WorkerCode>& code, const EngineOptions& options,
               TileProfiler* profiler) {
   FastEngine engine(tile, code, options, profiler);
-  DebugHooks* debugger = debug_hooks_of(options);
-  debugger != nullptr ? engine.run_debugged(*debugger) : engine.run();
+  if (DebugHooks* debugger = debug_hooks_of(options)) return engine.run_debugged(*debugger);
+  engine.run();
 }
 
 }  // namespace tilevm::ipu

@@ -3,6 +3,7 @@
 #include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/register_access.hpp"
 #include "tilevm/emulator/ipu/step_recorder.hpp"
+#include "tilevm/emulator/jit/tally.hpp"
 #include "tilevm/emulator/ordering/speculation.hpp"
 #include "tilevm/isa/ipu/operations.hpp"
 #include "tilevm/support/bits.hpp"
@@ -90,6 +91,10 @@ class SteppedContext : public ContextView, public RegisterAccess<SteppedContext>
       fail(Diagnostic::error({}, "sync zone {} reaches beyond this tile, and the exchange is not implemented",
                              zone)
                .help("move data between tiles with copies between launches"));
+  }
+
+  void refuse(const CustomInstruction& custom, const CustomInstruction::Inputs& inputs) {
+    fail(Diagnostic::error({}, "{}", custom.explain_failure(inputs)));
   }
 
   void trap(Word number) { fail(Diagnostic::error({}, "breakpoint: 'trap {}' was executed", number)); }
@@ -228,6 +233,8 @@ unsigned issue(Tile& tile, Context& context, Cycle cycle, Observer* observer, Ac
   Word next = jumped ? machine.target() : position.next;
   if (next == context.repeat_end() && context.count_repeat()) next = context.repeat_first();
   context.statistics.instructions += group.size;
+  if (tile.tally != nullptr) [[unlikely]]
+    ++(*tile.tally)[tile.code.index_of(position.pc)];
   if (context.is_supervisor())
     spend_supervisor_cycles(tile, group, jumped, next);
   else

@@ -61,8 +61,8 @@ LaunchSetup resolve_launch(const Program& program, const Launch& launch) {
   if (launch.arguments.size() > (setup.in_supervisor ? supervisor_arguments : 1))
     fail({}, "{} arguments are too many: supervisor code takes {}, and worker code only its vertex state",
          launch.arguments.size(), supervisor_arguments);
-  if (launch.workers < 1 || launch.workers > worker_count)
-    fail({}, "a launch starts 1 to {} workers, not {}", worker_count, launch.workers);
+  if (const std::uint32_t most = as_ipu(*program.chip).workers; launch.workers < 1 || launch.workers > most)
+    fail({}, "a launch starts 1 to {} workers, not {}", most, launch.workers);
   if (setup.in_supervisor && launch.workers != 1)
     fail({}, "'{}' is supervisor code, which starts its own workers", program.describe(0, setup.entry));
   setup.workers = launch.workers;

@@ -60,6 +60,7 @@ std::vector<std::uint32_t> likely_entries(const Code& code) {
 jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool is_stochastic,
                             bool is_checked) {
   const Code& code = worker_code.code();
+  const std::uint32_t round = as_ipu(*code.program().chip).workers;
   jit::Guest guest{.conventions = {.memory_size = as_ipu(*code.program().chip).memory_end -
                                                   worker_code.first_plain_address(),
                                    .has_stamps = true,
@@ -73,10 +74,10 @@ jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool 
     if (!reg::is_writable(number) && number != reg::worker_base && number != reg::vertex_base)
       guest.constant_registers.emplace_back(number, 0);
   for (Word address = code.begin(); address < code.end(); address += instruction_bytes)
-    guest.conventions.landing_costs.push_back(WorkerCost::of_landing(code.at(address)));
+    guest.conventions.landing_costs.push_back(WorkerCost::of_landing(code.at(address), round));
 
-  guest.record = [&, tier, is_stochastic, is_checked](jit::Recorder& recorder,
-                                                      std::uint32_t index) -> jit::Recorded {
+  guest.record = [&, tier, is_stochastic, is_checked, round](jit::Recorder& recorder,
+                                                             std::uint32_t index) -> jit::Recorded {
     const Word address = code.begin() + index * instruction_bytes;
     const Group& group = code.at(address);
     if (!group.in_worker) {
@@ -93,7 +94,7 @@ jit::Guest describe_for_jit(const WorkerCode& worker_code, jit::Tier tier, bool 
     for (const Operation& op : operations.first(main_count)) lowering.lower(op);
     if (is_checked) record_checks(recorder, worker_code, address);
     for (const Operation& op : operations.subspan(main_count)) lowering.lower(op);
-    return {WorkerCost::of(group), group.size};
+    return {WorkerCost::of(group, round), group.size};
   };
   return guest;
 }

@@ -4,10 +4,12 @@
 
 #include "tilevm/emulator/float_mode.hpp"
 #include "tilevm/emulator/ipu/checker.hpp"
+#include "tilevm/emulator/ipu/counts.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
 #include "tilevm/emulator/ipu/profiler.hpp"
 #include "tilevm/emulator/ipu/state_view.hpp"
+#include "tilevm/emulator/jit/tally.hpp"
 #include "tilevm/emulator/parallel.hpp"
 #include "tilevm/emulator/profile/step_counter.hpp"
 #include "tilevm/emulator/selection.hpp"
@@ -124,6 +126,7 @@ class Tiles final : public Machine {
     const LaunchSetup setup = resolve_launch(code_.program(), launch);
     if (options.profile != nullptr && !slot_table_) slot_table_.emplace(code_);
     const DefaultFloatMode float_mode;
+    std::vector<std::shared_ptr<Counts>> counts(core_count());
     launch_cores(core_count(), options, [&](std::uint32_t core, const EngineOptions& own_options) {
       Tile& tile = tiles_[core];
       begin_launch(tile, setup);
@@ -132,15 +135,19 @@ class Tiles final : public Machine {
               ? std::make_unique<Checker>(tile, *worker_code_, frame_info_, *options.findings)
               : nullptr;
       tile.checker = checker.get();
+      const auto tally =
+          is_counted(options) ? std::make_unique<jit::Tally>(code_.program().code.size()) : nullptr;
+      tile.tally = tally.get();
       if (first_to_fault(tile) == nullptr) run(tile, own_options);
       if (checker) std::exchange(tile.checker, nullptr)->end_launch();
       if (first_to_fault(tile) == nullptr) enforce_limit(tile, options.max_cycles);
+      if (tally) counts[core] = counts_of(tile, *worker_code_, statistics_of(tile));
     });
 
     LaunchResult result;
     for (const Tile& tile : tiles_) {
       const Statistics statistics = statistics_of(tile);
-      merge(result, {statistics});
+      merge(result, {.statistics = statistics, .counts = counts[tile.id]});
       if (options.profile != nullptr) options.profile->end_core(tile.id, statistics);
       if (const Context* context = result.fault ? nullptr : first_to_fault(tile)) {
         result.fault = fault_of(tile, *context, options.earlier_cycles);

@@ -10,15 +10,6 @@ using profile::JumpLog;
 // The jump logs stay within this size, so that they fit the host's caches.
 constexpr std::size_t most_log_entries = 1 << 15;
 
-// The cycles between two cells of a line.
-Cycle stride_of(std::uint32_t context) { return context == supervisor_id ? 1 : worker_count; }
-
-// How many of a line's cells fit into these cycles.
-Cycle turns_in(std::uint32_t context, Cycle first, Cycle end) {
-  if (first >= end) return 0;
-  return context == supervisor_id ? end - first : (end - first + worker_count - 1) / worker_count;
-}
-
 // When the line or the lap begins that follows the one which this entry ends.
 std::uint32_t next_start_of(const jit::TakenJump& jump, std::uint32_t line_start) {
   return jump.stands_for_laps() ? line_start + jump.lap_time() : jit::time_of(jump.clock);
@@ -26,10 +17,10 @@ std::uint32_t next_start_of(const jit::TakenJump& jump, std::uint32_t line_start
 
 // How many turns of idle workers come just before this cycle. `running` has a bit for each worker, and is not
 // 0.
-Cycle empty_slots_before(Cycle cycle, std::uint32_t running) {
+Cycle empty_slots_before(Cycle cycle, std::uint32_t running, std::uint32_t round) {
   // Two copies of the mask let the count wrap round. The shift puts the previous cycle's worker in the top
   // bit.
-  return std::countl_zero((running | running << worker_count) << (32 - worker_count - cycle % worker_count));
+  return std::countl_zero((running | running << round) << (32 - round - cycle % round));
 }
 
 // A place in a log: a line from `first` up to `jump`, with the totals of the lines before it. `landing`
@@ -299,8 +290,8 @@ void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
   // A cycle tells which worker has it, so only the supervisor's cells need a mark.
   constexpr std::uint32_t supervisor_mark = 1U << 31;
   // The cell in each of the chunk's cycles, and what turns its sites into counters.
-  std::array<std::uint32_t, std::size_t{chunk_rounds} * worker_count> cells;
-  std::array<std::uint32_t, std::size_t{chunk_rounds} * worker_count> offsets;
+  std::array<std::uint32_t, std::size_t{chunk_rounds} * most_workers> cells;
+  std::array<std::uint32_t, std::size_t{chunk_rounds} * most_workers> offsets;
   const Cycle begin = counted_until_;
   const auto length = static_cast<std::uint32_t>(end - begin);
   std::fill_n(cells.begin(), length, no_cell);
@@ -322,9 +313,8 @@ void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
   }
 
   Cycle gap = gap_;
-  std::uint32_t worker = begin % worker_count;
-  for (std::uint32_t place = 0; place < length;
-       ++place, worker = worker + 1 == worker_count ? 0 : worker + 1) {
+  std::uint32_t worker = begin % round_;
+  for (std::uint32_t place = 0; place < length; ++place, worker = worker + 1 == round_ ? 0 : worker + 1) {
     if (cells[place] == no_cell) {
       ++gap;
       continue;
@@ -347,24 +337,23 @@ void TileProfiler::charge_gaps_in_order(const ChunkCounts& counted, Cycle end) {
 // to be steady, and the fixed gaps are taken back if it proves not to be.
 void TileProfiler::count_chunk(Cycle end) {
   std::uint32_t running = 0;
-  bool is_steady = end - counted_until_ >= worker_count && next_cycle_of(supervisor_id) >= end;
+  bool is_steady = end - counted_until_ >= round_ && next_cycle_of(supervisor_id) >= end;
   for (std::uint32_t context = 0; context < context_count; ++context) {
     if (next_cycle_of(context) >= end) continue;
     running |= 1U << context;
     is_steady = is_steady && has_started(context);
   }
-  is_steady = is_steady && running != 0 && gap_ == empty_slots_before(counted_until_, running);
-  const bool has_empty_slots = std::popcount(running) != worker_count;
+  is_steady = is_steady && running != 0 && gap_ == empty_slots_before(counted_until_, running, round_);
+  const bool has_empty_slots = std::popcount(running) != static_cast<int>(round_);
 
   ChunkCounts counted;
   std::array<Cycle, context_count> gaps{};
   each_bit(running, [&](unsigned context) {
-    gaps[context] = is_steady ? empty_slots_before(context, running) : 0;
+    gaps[context] = is_steady ? empty_slots_before(context, running, round_) : 0;
     const ChunkCount& own = counted[context] = gaps[context] != 0
                                                    ? count_cells<true>(context, end, gaps[context])
                                                    : count_cells<false>(context, end, 0);
-    const Cycle first =
-        counted_until_ + (context + worker_count - counted_until_ % worker_count) % worker_count;
+    const Cycle first = counted_until_ + (context + round_ - counted_until_ % round_) % round_;
     is_steady = is_steady && own.cells == turns_in(context, first, end) && !(own.works && has_empty_slots);
   });
 
@@ -383,7 +372,7 @@ void TileProfiler::count_chunk(Cycle end) {
               });
   });
   if (is_steady)
-    gap_ = empty_slots_before(end, running);
+    gap_ = empty_slots_before(end, running, round_);
   else
     charge_gaps_in_order(counted, end);
   each_bit(running, [&](unsigned context) { cursors_[context] = counted[context].after; });
@@ -393,11 +382,11 @@ void TileProfiler::count_chunk(Cycle end) {
 // Workers start and end near the launch's ends and the supervisor's instructions. Chunks are short there, so
 // that the long ones between are steady.
 Cycle TileProfiler::end_of_chunk(Cycle end) const {
-  constexpr Cycle margin = Cycle{12} * worker_count;
+  constexpr Cycle margin = Cycle{12} * most_workers;
   const Cycle unsteady_at = std::min(next_cycle_of(supervisor_id), end);
   if (counted_until_ < margin || unsteady_at < counted_until_ + 2 * margin)
     return counted_until_ + 2 * margin;
-  return std::min(unsteady_at - margin, counted_until_ + Cycle{chunk_rounds} * worker_count);
+  return std::min(unsteady_at - margin, counted_until_ + Cycle{chunk_rounds} * round_);
 }
 
 // Counts up to the last issue. What comes after that depends on when the launch ends.
@@ -423,8 +412,8 @@ void TileProfiler::commit(Cycle cut) {
 profile::Issued TileProfiler::issue_of(std::uint32_t context, std::uint32_t cell, Cycle cycle) const {
   profile::Issued issued{cycle, context};
   if (const std::uint32_t slots = table_[cell].slots; slots > 1) {
-    issued.latency = slots * worker_count;
-    issued.work = {cycle + worker_count, slots - 1, worker_count};
+    issued.latency = slots * round_;
+    issued.work = {cycle + round_, slots - 1, round_};
   }
   return issued;
 }
@@ -439,7 +428,7 @@ void TileProfiler::finish() {
     const std::uint32_t counted = table_[cursor.cell - 1].slot + 1;
     profile::Issued issued = issue_of(context, cursor.cell - 1, cursor.cycle - counted * stride_of(context));
     issued.site = last_counter_of(cursor);
-    issued.work = {cursor.cycle, table_[cursor.cell - 1].slots - counted, worker_count};
+    issued.work = {cursor.cycle, table_[cursor.cell - 1].slots - counted, round_};
     attribution_.remember(issued);
     if (issued.cycle + 1 == counted_until_) latest = issued;
   }

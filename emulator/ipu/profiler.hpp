@@ -37,7 +37,7 @@ class TileProfiler {
   void finish();
 
  private:
-  static constexpr std::uint32_t context_count = worker_count + 1;
+  static constexpr std::uint32_t context_count = most_workers + 1;
   static constexpr std::uint32_t no_cell = UINT32_MAX;
   // The most rounds in one chunk.
   static constexpr std::uint32_t chunk_rounds = 512;
@@ -72,6 +72,12 @@ class TileProfiler {
     unsigned begun = 0;
   };
 
+  // The cycles between two cells of a line.
+  Cycle stride_of(std::uint32_t context) const { return context == supervisor_id ? 1 : round_; }
+  // How many of a line's cells fit into these cycles.
+  Cycle turns_in(std::uint32_t context, Cycle first, Cycle end) const {
+    return first < end ? (end - first - 1) / stride_of(context) + 1 : 0;
+  }
   void reset_logs();
   bool has_started(std::uint32_t context) const { return cursors_[context].cycle != 0; }
   Cycle next_cycle_of(std::uint32_t context) const;
@@ -90,6 +96,7 @@ class TileProfiler {
   Cycle end_of_chunk(Cycle end) const;
 
   const Code& code_;
+  std::uint32_t round_ = as_ipu(*code_.program().chip).workers;
   const SlotTable& table_;
   profile::Collector::Lease counters_;
   profile::CodeCounts& counts_;

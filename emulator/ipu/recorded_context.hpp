@@ -152,6 +152,7 @@ class RecordedContext {
   void count_repeat(Word first);
   void exit(Value) { recorder_.leave(); }
   void invalid_instruction() { recorder_.leave(); }
+  void leave_if(Value truth) { recorder_.leave_if(truth); }
 
  private:
   Value offset_of(Value address) const { return address - code_.first_plain_address(); }

@@ -8,8 +8,8 @@ namespace tilevm::ipu {
 StepRecorder::StepRecorder(Tile& tile, const Context& context, Step& step, unsigned slots, Observer& observer)
     : context_(context), step_(step), observer_(observer), effects_(tile.effects) {
   if (!context.is_supervisor() && slots > 1) {
-    step.latency = slots * worker_count;
-    step.work = {step.cycle + worker_count, slots - 1, worker_count};
+    step.latency = slots * context.round;
+    step.work = {step.cycle + context.round, slots - 1, context.round};
   }
   effects_.clear();
   if (observer.interest.descriptions) earlier_float_unit_ = context.float_unit;

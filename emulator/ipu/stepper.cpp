@@ -7,10 +7,11 @@ namespace tilevm::ipu {
 
 void run_stepper(Tile& tile, const EngineOptions& options) {
   ProgressReporter progress(tile, options);
+  std::uint32_t turn = 0;
   for (Cycle cycle = 0; cycle < options.max_cycles && std::ranges::any_of(tile.contexts, &Context::running);
-       ++cycle) {
+       ++cycle, turn = turn + 1 == tile.chip.workers ? 0 : turn + 1) {
     // The supervisor gets each turn that its worker does not hold.
-    Context& worker = tile.contexts[cycle % worker_count];
+    Context& worker = tile.contexts[turn];
     Context& context = worker.idle_from > cycle ? worker : tile.supervisor();
     if (!context.running() || context.ready_at > cycle) continue;
     if (context.is_supervisor() && tile.code.at(context.pc).is_sync && tile.any_worker_active(cycle))

@@ -10,12 +10,13 @@ constexpr Word seed_spacing = 0x9e37'79b9;
 
 Tile::Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t number)
     : memory(shared_code, host_buffers), code(shared_code), chip(as_ipu(*code.program().chip)), id(number) {
-  for (Word worker = 0; worker < worker_count; ++worker) {
+  for (Word worker = 0; worker < chip.workers; ++worker) {
+    contexts[worker].round = chip.workers;
     contexts[worker].registers.force(reg::worker_base, stack_of(worker + 1));
     contexts[worker].registers.force(RegisterFile::worker_id, worker);
     // Poplar seeds the generators before any vertex runs. Unseeded, they would give only zeros.
     contexts[worker].float_unit.put(FloatControl::random_seed,
-                                    seed_spacing * (id * worker_count + worker + 1));
+                                    seed_spacing * (id * most_workers + worker + 1));
   }
 }
 
@@ -44,8 +45,7 @@ void Tile::start_worker(Context& worker, Word entry, Word vertex_base, Cycle cyc
 }
 
 bool Tile::any_worker_active(Cycle cycle) const {
-  return std::any_of(contexts.begin(), contexts.begin() + worker_count,
-                     [cycle](const Context& worker) { return worker.idle_from > cycle; });
+  return std::ranges::any_of(workers(), [cycle](const Context& worker) { return worker.idle_from > cycle; });
 }
 
 bool Tile::check_jump(Context& context, Word pc, Word target) const {

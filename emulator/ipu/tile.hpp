@@ -7,6 +7,10 @@
 #include "tilevm/emulator/observer.hpp"
 #include "tilevm/isa/ipu/weights.hpp"
 
+namespace tilevm::jit {
+class Tally;
+}
+
 namespace tilevm::ipu {
 
 class Checker;
@@ -16,7 +20,7 @@ inline constexpr Word address_bits = 0xf'ffff;
 
 // All that instructions can change, apart from memory. A checkpoint is a copy of this.
 struct TileState {
-  std::array<Context, worker_count + 1> contexts;
+  std::array<Context, most_workers + 1> contexts;
   Weights weights;
   // When each of the supervisor's registers becomes usable.
   std::array<Cycle, reg::count> result_ready_at{};
@@ -34,8 +38,8 @@ struct TileState {
 struct Tile : TileState {
   Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t number);
 
-  std::span<Context> workers() { return std::span(contexts).first(worker_count); }
-  std::span<const Context> workers() const { return std::span(contexts).first(worker_count); }
+  std::span<Context> workers() { return std::span(contexts).first(chip.workers); }
+  std::span<const Context> workers() const { return std::span(contexts).first(chip.workers); }
   Context& supervisor() { return contexts[supervisor_id]; }
 
   // The lowest address of a context's stack. A worker's base is the top of its stack.
@@ -66,6 +70,8 @@ struct Tile : TileState {
   // For --check: the checker of the launch under way, and the memory that has a value.
   Checker* checker = nullptr;
   ByteRanges written;
+  // For statistics: how often the launch under way has issued each group, by its index in the code.
+  jit::Tally* tally = nullptr;
 };
 
 }  // namespace tilevm::ipu

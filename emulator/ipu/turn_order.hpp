@@ -22,7 +22,7 @@ class TurnOrder {
 
   void workers_advanced() {
     first_worker_ = {};
-    for (std::uint32_t id = 0; id < worker_count; ++id) {
+    for (std::uint32_t id = 0; id < most_workers; ++id) {
       const Context& worker = tile_.contexts[id];
       const Cycle cycle = worker.running() ? worker.ready_at : never;
       if (cycle < first_worker_.cycle) first_worker_ = {id, cycle};
@@ -32,7 +32,7 @@ class TurnOrder {
   // A quicker `workers_advanced` for when the first worker has issued one group: the next worker's turn
   // mostly follows at once.
   void first_worker_issued() {
-    const Turn next{first_worker_.context + 1 == worker_count ? 0 : first_worker_.context + 1,
+    const Turn next{first_worker_.context + 1 == tile_.chip.workers ? 0 : first_worker_.context + 1,
                     first_worker_.cycle + 1};
     const Context& worker = tile_.contexts[next.context];
     if (worker.ready_at == next.cycle && worker.running())

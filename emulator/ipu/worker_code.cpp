@@ -13,10 +13,11 @@ static_assert(offsetof(Context, for_checks) == first_check_register * sizeof(Wor
 static_assert(first_check_register + check::check_register_count <= jit::first_temporary);
 
 jit::Outline outline_of(const Code& code) {
+  const Chip& chip = as_ipu(*code.program().chip);
   // Hot code is mostly bundles of pace and float instructions, which are slow to interpret.
   return {.instruction_count = static_cast<std::uint32_t>(code.program().code.size()),
-          .typical_time = worker_count,
-          .overrun = WorkerRunner::overrun(),
+          .typical_time = chip.workers,
+          .overrun = WorkerRunner::overrun(chip),
           .instructions_per_compiled_one = 150};
 }
 
@@ -82,21 +83,21 @@ void WorkerRunner::run_with(decltype(&jit::Runner::run) run, Context& worker, Cy
   if (!runner) {
     const jit::Program& plain = code_.jit(is_stochastic, checker != nullptr);
     runner.emplace(breakpoints_ != nullptr ? breakpoints_->inserted_in(plain) : plain, options_,
-                   environment_.log != nullptr);
+                   environment_.log != nullptr, running_.tile->tally);
   }
   running_.worker = &worker;
-  runner->environment = environment_;
+  runner->set_environment(environment_);
 
   // Run in pieces short enough for the clock's counters (WorkerCost), until the limit or an early stop.
   for (Cycle end = worker.ready_at; end < limit && worker.ready_at >= end;) {
-    end = std::min(limit, worker.ready_at + WorkerCost::longest_run);
+    end = std::min(limit, worker.ready_at + WorkerCost::longest_run * worker.round);
     const auto clock = static_cast<jit::Cost>(worker.ready_at - epoch_);
     const jit::Progress progress =
         ((*runner).*run)(reinterpret_cast<Word*>(&worker), code.index_of(worker.pc), clock, end - epoch_);
     const jit::Cost spent = progress.clock - clock;
     const std::uint64_t waiting = spent / WorkerCost::waiting_slot;
     worker.statistics.instructions += spent % WorkerCost::waiting_slot / WorkerCost::instruction;
-    worker.spend_slots(jit::time_of(spent) / worker_count - waiting, waiting);
+    worker.spend_slots(jit::time_of(spent) / worker.round - waiting, waiting);
     worker.pc = code.begin() + progress.address * instruction_bytes;
   }
   environment_.log = runner->environment.log;

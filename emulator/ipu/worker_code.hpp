@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 
+#include "tilevm/emulator/census/census.hpp"
 #include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/ipu/tile.hpp"
 #include "tilevm/emulator/jit/breakpoints.hpp"
@@ -37,14 +38,15 @@ struct RunningWorker {
 struct WorkerCost {
   static constexpr jit::Cost instruction = jit::counter_unit;
   static constexpr jit::Cost waiting_slot = jit::counter_unit << 16;
-  // Neither counter overflows in a run of this many cycles.
-  static constexpr Cycle longest_run = Cycle{1 << 14} * worker_count;
+  // Neither counter overflows in a run of this many slots.
+  static constexpr Cycle longest_run = 1 << 14;
 
-  static jit::Cost of(const Group& group) {
-    return group.slots * jit::Cost{worker_count} + group.size * instruction;
+  // A slot is `round` cycles.
+  static jit::Cost of(const Group& group, jit::Cost round) {
+    return group.slots * round + group.size * instruction;
   }
-  static jit::Cost of_landing(const Group& group) {
-    return group.landing_slots * (worker_count + waiting_slot);
+  static jit::Cost of_landing(const Group& group, jit::Cost round) {
+    return group.landing_slots * (round + waiting_slot);
   }
 };
 
@@ -69,6 +71,8 @@ class WorkerCode {
 
   // For --check. checker.cpp fills it.
   check::LazyFacts facts;
+  // For statistics.
+  LazyCensus census;
 
  private:
   const Code& code_;
@@ -96,7 +100,7 @@ class WorkerRunner {
   void run(Context& worker, Cycle limit) { run_with(&jit::Runner::run, worker, limit); }
   // Issues just the groups that begin before `limit`.
   void run_exactly(Context& worker, Cycle limit) { run_with(&jit::Runner::run_exactly, worker, limit); }
-  static constexpr Cycle overrun() { return Cycle{48} * worker_count; }
+  static std::uint32_t overrun(const Chip& chip) { return (most_slots + 16) * chip.workers; }
 
   // The clock's time is cycles less the epoch, and addresses are the code's indices.
   jit::Environment& environment() { return environment_; }

@@ -1,5 +1,5 @@
 target_sources(tilevm_emulator PRIVATE
-  breakpoints.cpp host.cpp program.cpp
+  breakpoints.cpp host.cpp program.cpp tally.cpp
   ir/flags.cpp ir/functions.cpp ir/lower.cpp ir/print.cpp ir/recorder.cpp ir/register_values.cpp ir/schedule.cpp
   ir/simplify_vectors.cpp ir/simplify_words.cpp ir/verify.cpp
   interpreter/interpreter.cpp

@@ -3,6 +3,7 @@
 #include "tilevm/emulator/jit/host.hpp"
 #include "tilevm/emulator/jit/interpreter/interpreter.hpp"
 #include "tilevm/emulator/jit/ir/lower.hpp"
+#include "tilevm/emulator/jit/tally.hpp"
 #include "tilevm/emulator/launch.hpp"
 
 namespace tilevm::jit {
@@ -15,9 +16,10 @@ constexpr std::uint32_t instructions_between_looks = 4096;
 
 }  // namespace
 
-Program::Variant::Variant(const Program& program, bool logs_jumps)
+Program::Variant::Variant(const Program& program, bool logs_jumps, bool counts)
     : program_(program),
       logs_jumps_(logs_jumps),
+      counts_(counts),
       time_until_hot_(program.outline_.instructions_per_compiled_one *
                       (program.outline_.instruction_count + fixed_work) * program.outline_.typical_time) {}
 
@@ -26,6 +28,7 @@ Program::Variant::~Variant() = default;
 Routine Program::Variant::lower_for(Tier tier) const {
   Guest guest = program_.describe_(tier);
   guest.conventions.logs_jumps = logs_jumps_;
+  guest.conventions.counts_instructions = counts_;
   if (tier == Tier::compiler)
     guest.longest_block = program_.outline_.overrun - guest.conventions.longest_landing();
   Routine routine = lower(guest);
@@ -54,10 +57,12 @@ void Program::Variant::compile() {
   });
 }
 
-Runner::Runner(const Program& program, const EngineOptions& options, bool logs_jumps)
+Runner::Runner(const Program& program, const EngineOptions& options, bool logs_jumps, Tally* tally)
     : outline_(program.outline_),
-      variant_(logs_jumps ? &program.logging_ : &program.plain_),
+      variant_(&program.variants_[logs_jumps ? 1 : 0][tally != nullptr ? 1 : 0]),
+      tally_(tally),
       may_compile_(options.engine == Engine::fast) {
+  if (tally != nullptr) environment.executions = &(*tally)[0];
   if (may_compile_ && options.compiles_at_once) variant_->compile();
   look_for_code();
 }
@@ -67,6 +72,7 @@ void Runner::look_for_code() {
   if (code == nullptr) return;
   synchronise_with_new_code();
   entrances_ = code->entrances.data();
+  if (tally_ != nullptr) environment.counters = tally_->counters_of(*code);
 }
 
 Progress Runner::interpret(Word* registers, Progress from, std::uint32_t limit) {

@@ -19,6 +19,7 @@ namespace tilevm::jit {
 struct Guest;
 struct Routine;
 class Interpreter;
+class Tally;
 
 // Where compiled code gives up, the interpreter takes over. So a target may record the usual case of an
 // instruction for the one, and the whole instruction for the other.
@@ -46,10 +47,10 @@ class Program {
   friend class Breakpoints;
   friend class Runner;
 
-  // The program's two tiers, either with the log of jumps or without it.
+  // The program's two tiers, with or without the log of jumps and the counts of instructions.
   class Variant {
    public:
-    Variant(const Program& program, bool logs_jumps);
+    Variant(const Program& program, bool logs_jumps, bool counts);
     ~Variant();
 
     const Interpreter& interpreter();
@@ -64,6 +65,7 @@ class Program {
 
     const Program& program_;
     bool logs_jumps_;
+    bool counts_;
     std::once_flag lowered_;
     std::unique_ptr<Interpreter> interpreter_;
     std::atomic<std::int64_t> time_until_hot_;
@@ -74,15 +76,17 @@ class Program {
 
   Outline outline_;
   std::function<Guest(Tier)> describe_;
-  mutable Variant plain_{*this, false};
-  mutable Variant logging_{*this, true};
+  // By whether they log, and then by whether they count.
+  mutable Variant variants_[2][2] = {{{*this, false, false}, {*this, false, true}},
+                                     {{*this, true, false}, {*this, true, true}}};
 };
 
 // One host thread's way to run a program. It is cheap to make.
 class Runner {
  public:
-  // A runner that logs jumps needs a log in its environment.
-  Runner(const Program& program, const EngineOptions& options, bool logs_jumps = false);
+  // A runner that logs jumps needs a log in its environment. One with a tally counts its instructions there.
+  Runner(const Program& program, const EngineOptions& options, bool logs_jumps = false,
+         Tally* tally = nullptr);
 
   // Runs until an instruction that is the engine's, a refused access or a full log, or else until the clock's
   // time has reached the limit. The run ends before `limit + overrun()`, unless a helper's own cost takes it
@@ -114,6 +118,13 @@ class Runner {
   bool is_compiled() const { return entrances_ != nullptr; }
   std::uint32_t overrun() const { return outline_.overrun; }
 
+  // Replaces all of the environment but where it counts.
+  void set_environment(Environment other) {
+    other.executions = environment.executions;
+    other.counters = environment.counters;
+    environment = other;
+  }
+
   Environment environment;
 
  private:
@@ -127,6 +138,7 @@ class Runner {
 
   Outline outline_;
   Program::Variant* variant_;
+  Tally* tally_;
   bool may_compile_;
   const Interpreter* interpreter_ = nullptr;
   const Entrance* entrances_ = nullptr;

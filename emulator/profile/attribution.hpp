@@ -33,6 +33,7 @@ struct Issued {
   bool uses_fabric = false;
   // A tasklet waits for a lock, or for another to stop, by running such an instruction again and again.
   bool can_spin = false;
+  bool awaits_result = false;
 };
 
 // Charges each of one core's cycles to an instruction and a cause. It is plain data, so that a wafer can keep
@@ -98,6 +99,7 @@ class CycleAttribution {
     previous_sites_[issued.thread] = issued.site;
     started_ |= own;
     in_dma_ = issued.uses_dma ? in_dma_ | own : in_dma_ & ~own;
+    awaiting_result_ = issued.awaits_result ? awaiting_result_ | own : awaiting_result_ & ~own;
     last_thread_ = static_cast<std::uint8_t>(issued.thread);
     has_issued_ = true;
     if (issued.thread >= (has_microthreads_ ? 1 : under_way_.size())) return;
@@ -121,7 +123,7 @@ class CycleAttribution {
     const std::uint32_t previous = previous_of(next.thread);
     if ((in_dma_ >> next.thread & 1) != 0) {
       sink.sites[previous].cycles[dma] += gap;
-    } else if (next.uses_fabric || gap > longest_round) {
+    } else if (next.uses_fabric || (gap > longest_round && (awaiting_result_ >> next.thread & 1) == 0)) {
       sink.sites[next.site].cycles[next.uses_fabric ? fabric : waiting] += gap;
       waited_ += gap;
     } else {
@@ -145,9 +147,11 @@ class CycleAttribution {
   Cycle uncharged_ = 0;
   std::uint64_t busy_ = 0;
   std::uint64_t waited_ = 0;
-  // A bit for each thread that has issued, whose latest instruction was a DMA, and that has Work left.
+  // A bit for each thread that has issued, whose latest instruction was a DMA or a slow one, and that has
+  // Work left.
   std::uint32_t started_ = 0;
   std::uint32_t in_dma_ = 0;
+  std::uint32_t awaiting_result_ = 0;
   std::uint32_t working_ = 0;
   std::uint8_t last_thread_ = 0;
   bool has_issued_ = false;

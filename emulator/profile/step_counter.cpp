@@ -25,6 +25,7 @@ void StepCounter::instruction(const Step& step) {
   const std::uint32_t counter = stacks_[step.thread].step(static_cast<std::uint32_t>(site), code_);
   Issued issued{step.cycle, step.thread, counter, step.latency, step.work};
   issued.can_spin = can_spin_ != nullptr && can_spin_(*step.operation);
+  issued.awaits_result = step.awaits_result;
   for (const Effect& effect : step.effects) {
     if (effect.kind != Effect::Kind::transfer) continue;
     issued.uses_dma = true;

@@ -15,6 +15,7 @@ target_sources(tilevm_emulator PRIVATE
   engine/selected_pes.cpp
   engine/simulation.cpp
   engine/tick_scheduler.cpp
+  host/count_report.cpp
   host/exports.cpp
   host/history.cpp
   host/host_action.cpp

@@ -26,6 +26,13 @@ template <class Function, Concrete... Sources>
   return Function::of(sources...);
 }
 
+// A pure function of three words that is known only at run time, and needs a context.
+using BoundFunction = Word (*)(Word, Word, Word, const void* context);
+
+inline Word call_bound(BoundFunction function, const void* context, Word a, Word b, Word c) {
+  return function(a, b, c, context);
+}
+
 template <class Truth>
 constexpr void jump_if(auto& machine, Truth truth, Word target) {
   if constexpr (!Concrete<Truth>)

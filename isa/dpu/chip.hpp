@@ -3,6 +3,7 @@
 // A DPU is one in-order core whose tasklets take turns. Its code is in IRAM and its working data in WRAM, and
 // it reaches its large memory, MRAM, only by DMA.
 
+#include <array>
 #include <cstdint>
 
 #include "tilevm/isa/chip.hpp"
@@ -20,41 +21,65 @@ inline constexpr std::uint32_t max_atomic_bits = 256;
 // A DMA moves whole granules, and ignores the address bits below one.
 inline constexpr std::uint32_t dma_granule = 8;
 
-// A tasklet issues at most once in this many cycles (Gomez-Luna et al., arXiv 2105.03814).
-inline constexpr std::uint32_t revolver_cycles = 11;
+// The most bytes that one DMA moves.
+inline constexpr std::uint32_t largest_transfer = 2048;
 
-// One engine serves the transfers of all tasklets in turn. docs/validation.md has the measurements.
+// chip.cpp says what each member of the next four records means, and where its value comes from.
+
+// One engine serves the transfers of all tasklets in turn.
 struct DmaCosts {
-  // The engine is busy this long for each burst of up to `burst_bytes`...
-  std::uint32_t burst_setup = 36;
-  static constexpr std::uint32_t burst_bytes = 1024;
-  // ...and this long for every 64 bytes.
-  std::uint32_t cycles_per_64_bytes = 35;
-  // From the engine finishing to the tasklet being ready...
-  std::uint32_t read_return = 24;
-  std::uint32_t write_return = 16;
-  // ...less a cycle for this many bytes, since the engine stays busy a while after a long transfer.
-  static constexpr std::uint32_t bytes_per_cycle_of_overlap = 48;
+  std::uint32_t setup_cycles = 0;
+  std::uint32_t burst_bytes = 0;
+  double cycles_per_64_bytes = 0;
+  std::uint32_t read_return = 0;
+  std::uint32_t write_return = 0;
+  std::uint32_t overlap_bytes = 0;
 };
 
-// The sizes are those of the vendor's manual, "DPU chip characteristics".
+// The bank of DRAM behind the DMA engine. The timings are in cycles of its own clock.
+struct DramTimings {
+  bool is_enabled = false;
+  bool keeps_row_open = false;
+  double clock_mhz = 0;
+  std::uint32_t row_bytes = 0;
+  double megabytes_per_second = 0;
+  std::uint32_t setup_cycles = 0;
+  std::uint32_t t_rcd = 0, t_cl = 0, t_cwl = 0, t_wr = 0, t_ras = 0, t_rp = 0, t_rfc = 0, t_refi = 0;
+};
+
+struct HostLinkCosts {
+  double launch_us = 0, switch_us = 0, mram_call_us = 0, wram_word_us = 0;
+  double to_mram_gbps = 0, broadcast_gbps = 0, from_mram_gbps = 0;
+};
+
 struct Chip : tilevm::Chip {
+  // What DmaCosts come to for a transfer of one size.
+  struct TransferCycles {
+    // How long the engine is busy, unless the DRAM model decides that.
+    std::uint32_t busy = 0;
+    // How much sooner its tasklet wakes.
+    std::uint32_t overlap = 0;
+  };
+
+  std::uint32_t size_of(Space space) const { return spaces[space].size; }
+  TransferCycles cycles_of_transfer(std::uint32_t bytes) const { return transfers[bytes / dma_granule]; }
+
   std::uint32_t tasklets = 0;
+  std::uint32_t revolver_cycles = 0;
   // The linker hands out atomic bits from this one up.
   std::uint32_t first_linked_atomic_bit = 0;
   // Whether there is a second performance counter.
   bool has_second_counter = false;
   DmaCosts dma;
-
-  std::uint32_t size_of(Space space) const { return spaces[space].size; }
+  DramTimings dram;
+  HostLinkCosts host;
+  std::array<TransferCycles, largest_transfer / dma_granule + 1> transfers{};
 };
 
-// `chip` must be one of chips_of(Target::dpu).
+// `chip` must be a DPU.
 inline const Chip& as_dpu(const tilevm::Chip& chip) { return static_cast<const Chip&>(chip); }
 
-// The default chip comes first.
-std::span<const tilevm::Chip* const> chips();
-
+const MachineModel& machine_model();
 const InstructionTable& instruction_table();
 
 }  // namespace tilevm::dpu

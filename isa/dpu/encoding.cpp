@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/dpu/chip.hpp"
 #include "tilevm/isa/dpu/conditions.hpp"
 #include "tilevm/isa/dpu/registers.hpp"
@@ -143,7 +144,7 @@ std::optional<InstructionWord> encode_as(const Form& form, const Encoding& encod
 
 // A row without a word, or with too narrow a one, may share its meaning with another that fits.
 std::optional<InstructionWord> encode(const Operation& op) {
-  if (op.form == no_form) return std::nullopt;
+  if (op.form == no_form || is_custom(op)) return std::nullopt;
   const std::span<const Form> forms = instruction_table().forms();
   if (const auto word = encode_as(forms[op.form], encodings()[op.form], op)) return word;
   for (std::size_t index = 0; index < forms.size(); ++index)

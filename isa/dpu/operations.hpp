@@ -11,6 +11,7 @@
 //
 // and, for the shared operations at the end of this file, the functions that they name.
 
+#include "tilevm/isa/core/custom.hpp"
 #include "tilevm/isa/core/operations.hpp"
 #include "tilevm/isa/dpu/functions.hpp"
 #include "tilevm/isa/dpu/registers.hpp"
@@ -370,7 +371,17 @@ using SharedOperations =
                  Safe<Store<std::uint8_t>>, Safe<Store<std::uint16_t>>, Safe<Store<Word>>, Safe<StorePair>,
                  SafeSum<Sum<Chain::alone>>, SafeSum<Difference<Chain::alone>>>;
 
-using Operations = Join<core::Operations, PrivateOperations, OperationSet<CallSum>, SharedOperations>;
+// A custom instruction that outlasts a revolution keeps its tasklet waiting. The JIT leaves such a one to the
+// engine, and a trial has no time.
+struct Custom {
+  static void execute(auto& machine, const Operation& op) {
+    core::Custom::execute(machine, op);
+    if constexpr (requires { machine.wait_for_result(0); })
+      machine.wait_for_result(custom_instruction(op.form).cycles);
+  }
+};
+
+using Operations = Join<core::Operations, PrivateOperations, OperationSet<CallSum, Custom>, SharedOperations>;
 
 template <class Meaning>
 inline constexpr Opcode opcode_of = Operations::opcode<Meaning>();

@@ -16,11 +16,12 @@ EncodedTable make_table() {
   rows::add_arithmetic_rows(all);
   rows::add_memory_rows(all);
   rows::add_control_rows(all);
-  return {InstructionTable(std::move(all.forms), 1), std::move(all.encodings)};
+  return {InstructionTable(Target::dpu, std::move(all.forms), 1), std::move(all.encodings)};
 }
 
+// It is never destroyed, since a host's statistics are written as it exits.
 const EncodedTable& encoded_table() {
-  static const EncodedTable table = make_table();
+  static const EncodedTable& table = *new EncodedTable(make_table());
   return table;
 }
 

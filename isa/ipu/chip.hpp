@@ -9,7 +9,10 @@
 
 namespace tilevm::ipu {
 
-inline constexpr std::uint32_t worker_count = 6;
+// Every real tile has this many. A changed one may have fewer, and then a shorter round.
+inline constexpr std::uint32_t most_workers = 6;
+// The engines let no instruction take more of a worker's slots than this.
+inline constexpr std::uint32_t most_slots = 32;
 inline constexpr std::uint32_t instruction_bytes = 4;
 inline constexpr std::uint32_t bundle_bytes = 8;
 inline constexpr std::uint32_t bank_bytes = 16 * 1024;
@@ -41,6 +44,7 @@ enum class Latency : std::uint8_t {
 
 struct Chip : tilevm::Chip {
   Generation generation = Generation::mk2;
+  std::uint32_t workers = 0;
   // Where the two regions begin. Region 0 holds code or data. Region 1 holds data only, in pairs of banks
   // interleaved by address bit 3.
   std::uint32_t region0 = 0;
@@ -50,17 +54,15 @@ struct Chip : tilevm::Chip {
   std::uint32_t repeat_count_mask = 0;
   std::uint32_t matrix_sets = 0;
 
-  // Slots, indexed by Latency: the worst cases of Tile Vertex ISA 4.1.3.1. The chip is faster on some inputs.
-  std::uint8_t slots[8] = {1, 3, 3, 4, 5, 5, 6, 2};
-  // A jump to a bundle at 4 modulo 8 needs two fetches (ISA 2.8.9.1).
-  std::uint32_t split_fetch_slots = 1;
-  // How far past the program counter instruction fetch reaches (ISA 4.1.6.2).
+  // How far past the program counter instruction fetch reaches (Tile Vertex ISA 4.1.6.2).
   std::uint32_t worker_fetch_bytes = 16;
   std::uint32_t supervisor_fetch_bytes = 64;
-  // The supervisor's pipeline is unpublished. Graphcore's own cycle estimators charge this much for using a
-  // result, and for a taken branch, a write to a control register, a launch or a sync.
-  std::uint32_t supervisor_result_cycles = 6;
-  std::uint32_t supervisor_flush_cycles = 6;
+
+  // chip.cpp says what these mean. `slots` is indexed by Latency.
+  std::uint8_t slots[8] = {1};
+  std::uint32_t split_fetch_slots = 0;
+  std::uint32_t supervisor_result_cycles = 0;
+  std::uint32_t supervisor_flush_cycles = 0;
 
   // The bits that say which bank an address of the memory is in. The address may be symbolic.
   constexpr auto bank_mask(auto address) const {
@@ -86,7 +88,7 @@ struct Chip : tilevm::Chip {
   constexpr std::uint32_t weight_count() const { return matrix_sets * units_per_set * weights_per_unit; }
   // Where the stacks begin.
   constexpr std::uint32_t stacks() const {
-    return memory_end - worker_count * worker_stack_bytes - supervisor_stack_bytes;
+    return memory_end - most_workers * worker_stack_bytes - supervisor_stack_bytes;
   }
 
   // Outside memory, so that no program jumps here except by returning to the host.
@@ -95,9 +97,7 @@ struct Chip : tilevm::Chip {
 
 inline const Chip& as_ipu(const tilevm::Chip& chip) { return static_cast<const Chip&>(chip); }
 
-// The default chip comes first.
-std::span<const tilevm::Chip* const> chips();
-
+const MachineModel& machine_model();
 const InstructionTable& instruction_table();
 
 }  // namespace tilevm::ipu

@@ -104,7 +104,7 @@ void add_control_registers(Kinds& all) {
                             {"$DBG_DATA", S::debug_data},
                             {"$DBG_BRK_ID", S::debug_break_id},
                             {"$CTXT_STS", S::context_status}});
-  for (std::uint32_t worker = 0; worker < worker_count; ++worker)
+  for (std::uint32_t worker = 0; worker < most_workers; ++worker)
     all.supervisor_control.names.push_back(
         {fmt::format("$WORKER{}_BASE", worker), static_cast<std::uint32_t>(S::worker0_base) + worker});
 

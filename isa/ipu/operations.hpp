@@ -2,6 +2,7 @@
 
 // The meanings of all the IPU's instructions. A meaning's position in the list is its opcode.
 
+#include "tilevm/isa/core/custom.hpp"
 #include "tilevm/isa/ipu/accumulator_operations.hpp"
 #include "tilevm/isa/ipu/conversion_operations.hpp"
 #include "tilevm/isa/ipu/integer_operations.hpp"
@@ -11,8 +12,8 @@
 namespace tilevm::ipu {
 
 // What a worker can do without knowing the time or the other contexts.
-using LocalOperations = Join<core::Operations, IntegerOperations, MemoryOperations, FloatOperations,
-                             ConversionOperations, AccumulatorOperations>;
+using LocalOperations = Join<core::Operations, OperationSet<core::Custom>, IntegerOperations,
+                             MemoryOperations, FloatOperations, ConversionOperations, AccumulatorOperations>;
 
 using Operations = Join<LocalOperations, SystemOperations>;
 

@@ -24,7 +24,7 @@ std::string notes_on(const Form& form) {
   if (!has(form, trait::worker)) notes.emplace_back("supervisor");
   if (has(form, trait::since_mk2 | trait::since_mk21))
     notes.emplace_back(has(form, trait::since_mk2) ? "Mk2 on" : "Mk21");
-  if (const std::uint32_t slots = slots_of(form, as_ipu(*chips()[0])); slots > 1)
+  if (const std::uint32_t slots = slots_of(form, as_ipu(*chips_of(Target::ipu)[0])); slots > 1)
     notes.push_back(fmt::format("{} slots", slots));
   return notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, ", "));
 }

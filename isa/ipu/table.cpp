@@ -1,5 +1,6 @@
 #include "tilevm/isa/ipu/chip.hpp"
 #include "tilevm/isa/ipu/rows.hpp"
+#include "tilevm/support/diagnostic.hpp"
 
 namespace tilevm::ipu {
 namespace {
@@ -28,6 +29,17 @@ std::string show_marks(const Operation& previous, const Operation& op, std::stri
   if (gains(mark::unchecked))
     text = ".allow_invalid_repeat\n\t.allow_invalid_operands\n\t.warn_on_invalid_bundles\n\t" + text;
   return text;
+}
+
+Footprint footprint_of_custom(const Operation& op) {
+  const CustomInstruction& custom = custom_instruction(op.form);
+  Footprint footprint;
+  for (std::size_t index = 0; index < custom.roles.size(); ++index) {
+    const std::uint32_t number = get(op, custom.form.operands[index].field);
+    if (reads_register(custom.roles[index])) footprint.reads |= 1U << number;
+    if (writes_register(custom.roles[index])) footprint.writes |= 1U << number;
+  }
+  return footprint;
 }
 
 }  // namespace
@@ -59,10 +71,10 @@ Row& Rows::add(Opcode opcode, std::string_view mnemonic, std::initializer_list<S
 }
 
 const InstructionTable& instruction_table() {
-  static const InstructionTable table = [] {
+  static const InstructionTable& table = *[] {
     std::vector<Form> forms;
     for (const Row& row : all_rows()) forms.push_back(row.form);
-    return InstructionTable(std::move(forms), instruction_bytes, show_marks);
+    return new InstructionTable(Target::ipu, std::move(forms), instruction_bytes, show_marks);
   }();
   return table;
 }
@@ -81,7 +93,17 @@ Generation first_generation_with(const Operation& op) {
                                                                              : Generation::mk1;
 }
 
+std::uint32_t slots_of(const Form& form, const Chip& chip) {
+  if (!is_custom(form.fixed)) return chip.slots[form.traits >> trait::latency_shift];
+  const CustomInstruction& custom = custom_instruction(form.fixed.form);
+  if (custom.cycles > most_slots * chip.workers)
+    fail({custom.file}, "'{}' cannot take {} cycles: that is more than {} of a worker's slots", form.mnemonic,
+         custom.cycles, most_slots);
+  return (custom.cycles + chip.workers - 1) / chip.workers;
+}
+
 Footprint footprint_of(const Operation& op) {
+  if (is_custom(op)) return footprint_of_custom(op);
   Footprint footprint;
   for (const Slot& slot : all_rows()[op.form].slots) {
     const std::uint32_t count = (kinds().*slot.kind).registers;

@@ -44,9 +44,8 @@ inline constexpr std::uint8_t unchecked = 4;
 
 inline bool has(const Form& form, std::uint32_t traits) { return (form.traits & traits) != 0; }
 inline bool opens_bundle(const Operation& op) { return (op.marks & mark::opens_bundle) != 0; }
-inline std::uint32_t slots_of(const Form& form, const Chip& chip) {
-  return chip.slots[form.traits >> trait::latency_shift];
-}
+// Throws Error for a custom instruction that would take more than `most_slots`.
+std::uint32_t slots_of(const Form& form, const Chip& chip);
 
 // The first chip that has an instruction. For `gina`, `uget` and `uput` that depends on the immediate.
 Generation first_generation_with(const Operation& op);

@@ -8,6 +8,7 @@
 //
 // Everything that reaches tasks, descriptors or the fabric is one meaning, System, which the PE carries out.
 
+#include "tilevm/isa/core/custom.hpp"
 #include "tilevm/isa/core/operations.hpp"
 #include "tilevm/isa/wse/half_format.hpp"
 #include "tilevm/isa/wse/registers.hpp"
@@ -55,6 +56,7 @@ enum class Unit : std::uint8_t {
   descriptor,
   descriptor_field,
   vector,
+  custom,
   none
 };
 
@@ -216,7 +218,7 @@ template <class... Integers>
 using Divisions = core::WithBothSources<Division, Quotient<Integers>..., Remainder<Integers>...>;
 
 using Operations = Join<
-    core::Operations, OperationSet<System, Select>, FurtherComparisons<core::Binary>,
+    core::Operations, OperationSet<System, Select, core::Custom>, FurtherComparisons<core::Binary>,
     FurtherComparisons<core::Branch>,
     core::WithBothSources<core::Binary, MinimumUnsigned, MaximumUnsigned, HighProduct, HighProductSigned,
                           Unsigned16<core::ShiftRight>, Signed16<core::ShiftRightSigned>,

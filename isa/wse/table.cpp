@@ -337,7 +337,7 @@ class TableBuilder {
 
 const InstructionTable& instruction_table() {
   static const Kinds kinds;
-  static const InstructionTable table(TableBuilder(kinds).build(), 1);
+  static const InstructionTable& table = *new InstructionTable(Target::wse, TableBuilder(kinds).build(), 1);
   return table;
 }
 

@@ -2,8 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET GLOBAL libedit)
 
 target_sources(tilevm_runtime PRIVATE
-  annotated_program.cpp formatting.cpp ordered_file.cpp progress.cpp report.cpp step_filter.cpp timeline.cpp
-  tracer.cpp
+  annotated_program.cpp energy.cpp formatting.cpp ordered_file.cpp progress.cpp report.cpp statistics.cpp
+  step_filter.cpp timeline.cpp tracer.cpp
   check/finding_log.cpp check/suppressions.cpp
   profile/call_graph.cpp profile/function_names.cpp profile/limits.cpp profile/page.cpp profile/profiler.cpp
   profile/source_line.cpp profile/summary.cpp profile/text.cpp profile/verdict.cpp)

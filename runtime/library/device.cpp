@@ -6,9 +6,11 @@
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/runtime/grid/domain_shape.hpp"
 #include "tilevm/runtime/grid/grid_launch.hpp"
+#include "tilevm/runtime/inspect/statistics.hpp"
 #include "tilevm/runtime/library/boundary.hpp"
 #include "tilevm/runtime/library/structure.hpp"
 #include "tilevm/runtime/library/user_observer.hpp"
+#include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/runtime/plan/runner.hpp"
 
 namespace tilevm {
@@ -40,12 +42,12 @@ void check_offset(const Buffer& buffer, const std::string& type, std::uint32_t o
 }  // namespace
 
 struct Device::Loaded {
-  Loaded(const Kernel::Built& kernel, const std::vector<std::string>& options)
-      : machine(load_image(kernel.image, kernel.cores)),
-        chip(*kernel.image->chip),
+  Loaded(const Kernel::Built& kernel, RunOptions options)
+      : machine(load_image(fit_to_machine(kernel.image, options.machine), kernel.cores)),
+        chip(machine->chip()),
         buffers(*machine, {}),
         observer(*machine),
-        monitor(parse_run_options(options)) {
+        monitor(std::move(options)) {
     // A span with a wrong count would give wrong results and no error.
     buffers.may_guess_counts = false;
   }
@@ -140,6 +142,14 @@ struct Device::Loaded {
     std::fputs(render(findings).c_str(), stderr);
   }
 
+  const RunRecord& counted_record() const {
+    const RunOptions& options = monitor.options();
+    if (!options.counts && options.statistics_file.empty() && !monitor.run_record().counts)
+      throw UsageError(render(Diagnostic::error({}, "this device has not counted what it did")
+                                  .help("give it the option \"--count\"")));
+    return monitor.run_record();
+  }
+
   void finish() {
     const RunEnd end = monitor.finish();
     if (!end.option_errors.empty()) throw Error(end.option_errors);
@@ -155,7 +165,9 @@ struct Device::Loaded {
 };
 
 Device::Device(const Kernel& kernel, const std::vector<std::string>& options)
-    : loaded_(with_public_errors([&] { return std::make_unique<Loaded>(*kernel.built_, options); })) {}
+    : loaded_(with_public_errors([&] {
+        return std::make_unique<Loaded>(*kernel.built_, parse_run_options(options, kernel.built_->machine));
+      })) {}
 
 Device::Device(Device&&) noexcept = default;
 Device& Device::operator=(Device&&) noexcept = default;
@@ -250,6 +262,12 @@ Cost Device::launch(const Grid& grid, const Spread& spread, const LaunchOptions&
 }
 
 Cost Device::total() const { return loaded_->cost_of(total_of(loaded_->monitor.run_record())); }
+
+std::map<std::string, double> Device::statistics() const {
+  return statistics_by_name(loaded_->counted_record());
+}
+std::string Device::statistics_json() const { return tilevm::statistics_json(loaded_->counted_record()); }
+std::string Device::statistics_csv() const { return tilevm::statistics_csv(loaded_->counted_record()); }
 
 void Device::observe(std::function<void(const Executed&)> observer) {
   loaded_->exclusively([&] {

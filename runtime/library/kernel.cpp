@@ -1,7 +1,9 @@
 // The public class Kernel, which builds sources or reads an image.
 
 #include "tilevm/runtime/library/boundary.hpp"
+#include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/runtime/session/compile.hpp"
+#include "tilevm/runtime/session/run_options.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 
 namespace tilevm {
@@ -17,8 +19,13 @@ Kernel::Kernel(const std::vector<std::string>& sources, const KernelOptions& opt
     if (!options.chip.empty()) request.chip = &chip_named(options.chip);
     if (!options.target.empty()) request.target = target_named(options.target);
     if (options.cores != 0) request.cores = options.cores;
-    Built built{.cores = request.cores};
-    built.image = load_or_build(request, built.warnings);
+    MachineRequest own;
+    for (const std::string& argument : options.machine) own.add(argument);
+    request.machine = machine_in_environment().for_compilers();
+    request.machine.add(own);
+    if (request.chip != nullptr) request.machine.check_chip(*request.chip);
+    Built built{.cores = request.cores, .machine = own};
+    built.image = with_keys_of(own, load_or_build(request, built.warnings));
     built_ = std::make_shared<const Built>(std::move(built));
   });
 }

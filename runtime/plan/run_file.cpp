@@ -1,11 +1,9 @@
 // Reads run.toml into a RunPlan.
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
+#include "tilevm/runtime/machine/toml_file.hpp"
 #include "tilevm/runtime/plan/run_plan.hpp"
 #include "tilevm/runtime/plan/vertex_fields.hpp"
 #include "tilevm/support/files.hpp"
@@ -20,14 +18,6 @@ using Node = toml::node;
 using Keys = std::vector<std::string>;
 
 constexpr std::int64_t run_file_version = 1;
-
-SourceLocation place_of(const toml::source_region& region) {
-  const bool one_line = region.begin.line == region.end.line && region.end.column > region.begin.column;
-  return {region.path ? *region.path : "", region.begin.line, region.begin.column,
-          one_line ? region.end.column - region.begin.column : 1};
-}
-
-SourceLocation place_of(const Node& node) { return place_of(node.source()); }
 
 const toml::table& table_in(const Node& node) {
   if (!node.is_table()) fail(place_of(node), "expected a table of keys here");
@@ -319,20 +309,10 @@ class Reader {
   RunPlan plan_;
 };
 
-// Replaces bytes that are not UTF-8, which TOML refuses even in a comment.
-std::string as_valid_utf8(const std::string& text) {
-  using nlohmann::json;
-  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
 }  // namespace
 
 RunPlan read_run_file(const std::string& path, std::optional<Target> target) {
-  try {
-    return Reader(path).read(toml::parse(as_valid_utf8(read_text(path)), path), target);
-  } catch (const toml::parse_error& error) {
-    fail(place_of(error.source()), "{}", error.description());
-  }
+  return Reader(path).read(read_toml(path), target);
 }
 
 }  // namespace tilevm

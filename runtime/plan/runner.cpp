@@ -4,6 +4,7 @@
 
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/runtime/grid/grid_launch.hpp"
+#include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/runtime/plan/expectations.hpp"
 #include "tilevm/runtime/plan/transfers.hpp"
 
@@ -82,9 +83,13 @@ std::unique_ptr<Machine> load_image(std::shared_ptr<const Image> image, std::opt
   return machine;
 }
 
-std::unique_ptr<Machine> load_plan(const RunPlan& plan, std::string& messages) {
+std::unique_ptr<Machine> load_plan(const RunPlan& plan, const MachineRequest& changes,
+                                   std::string& messages) {
   BuildRequest request = build_request_of(plan);
-  std::shared_ptr<const Image> image = load_or_build(request, messages);
+  request.machine = changes.for_compilers();
+  Diagnostics warnings;
+  std::shared_ptr<const Image> image = fit_to_machine(load_or_build(request, messages), changes, warnings);
+  messages += render(warnings);
   const Chip& chip = *image->chip;
   if (!request.cores && !plan.domain.empty() && !traits_of(chip).has_layout())
     request.cores = std::min<std::uint64_t>(grid_of(plan)->grid.blocks(), chip.max_cores);

@@ -22,7 +22,7 @@ BuildRequest build_request_of(const RunPlan& plan);
 std::unique_ptr<Machine> load_image(std::shared_ptr<const Image> image, std::optional<std::uint32_t> cores);
 
 // Builds a plan's program and loads it on as many cores as the plan asks for. Throws Error.
-std::unique_ptr<Machine> load_plan(const RunPlan& plan, std::string& messages);
+std::unique_ptr<Machine> load_plan(const RunPlan& plan, const MachineRequest& changes, std::string& messages);
 
 // Writes the buffers, makes the launches and checks the results. Without launches, the program's own entry
 // runs once. Throws Error.

@@ -67,9 +67,10 @@ Json fields_of(const Cost& cost) {
 
 KernelPointer build(const Names& sources, const std::string& target, const std::string& chip,
                     std::uint32_t cores, const std::map<std::string, std::string>& defines,
-                    const Names& include_folders, const Names& c_flags, const Names& keep) {
+                    const Names& include_folders, const Names& c_flags, const Names& keep,
+                    const Names& machine) {
   return std::make_shared<Kernel>(
-      sources, KernelOptions{target, chip, cores, defines, include_folders, c_flags, keep});
+      sources, KernelOptions{target, chip, cores, defines, include_folders, c_flags, keep, machine});
 }
 
 // Launches over the grid of these axes, or without a grid if there are none.
@@ -142,6 +143,10 @@ void add_device_functions(Functions& functions) {
   functions.add("device.cores", [](const DevicePointer& device) { return device->cores(); });
   functions.add("device.launch", launch);
   functions.add("device.total", [](const DevicePointer& device) { return fields_of(device->total()); });
+  functions.add("device.statistics_json",
+                [](const DevicePointer& device) { return device->statistics_json(); });
+  functions.add("device.statistics_csv",
+                [](const DevicePointer& device) { return device->statistics_csv(); });
   functions.add("device.observe", observe);
   functions.add("device.finish", [](const DevicePointer& device) { device->finish(); });
 }

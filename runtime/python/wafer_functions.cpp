@@ -75,8 +75,8 @@ Json describe_image(const std::string& path) {
   Json programs = Json::array();
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const wse::MemoryUse use = wse::memory_use(image->programs[i], wse::as_wse(*image->chip));
-    programs.push_back(
-        Json::array({use.data, use.code, use.memcpy, variables_of(image->programs[i]), regions[i]}));
+    programs.push_back(Json::array({use.data, use.code, use.memcpy, image->chip->spaces.front().size,
+                                    variables_of(image->programs[i]), regions[i]}));
   }
   return Json::array(
       {std::max(layout.fabric_width, layout.width), std::max(layout.fabric_height, layout.height), programs});
@@ -124,6 +124,11 @@ void add_wafer_functions(Functions& functions) {
   functions.add("host.rectangle", [](const HostPointer& host) {
     const wse::Layout& layout = host->wafer().layout();
     return std::array{layout.offset_x, layout.offset_y, layout.width, layout.height};
+  });
+  functions.add("host.copy_costs", [](const HostPointer& host) {
+    const wse::CopyCosts& costs = wse::as_wse(host->wafer().chip()).copy;
+    return Json::array(
+        {costs.command_in, costs.command_out, costs.channel_word, costs.word_out, costs.word_out_per_column});
   });
   add_host_memory_functions(functions);
   add_host_command_functions(functions);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tilevm/isa/code_records.hpp"
+#include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/disassembler.hpp"
 #include "tilevm/isa/elf.hpp"
 #include "tilevm/isa/targets.hpp"
@@ -10,6 +11,7 @@
 #include "tilevm/support/files.hpp"
 #include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/process.hpp"
+#include "tilevm/support/text.hpp"
 
 namespace tilevm {
 namespace {
@@ -21,7 +23,12 @@ const Chip* stated_chip(const std::string& path) {
   if (is_assembly(path)) {
     const std::string text = read_text(path);
     if (!text.starts_with(listing_heading)) return nullptr;
-    return &chip_named(text.substr(listing_heading.size(), text.find('\n') - listing_heading.size()));
+    const std::vector<std::string> words =
+        split(text.substr(listing_heading.size(), text.find('\n') - listing_heading.size()), " ");
+    std::vector<Setting> changes;
+    for (const std::string& word : std::span(words).subspan(1))
+      changes.push_back({split_definition(word).first, split_definition(word).second});
+    return &changed_chip(chip_named(words.front()), changes);
   }
   const Bytes bytes = read_file(path);
   if (!is_our_elf(bytes, ET_REL)) return nullptr;
@@ -88,18 +95,18 @@ std::vector<std::string> definitions_for(const BuildRequest& request, const Chip
 }  // namespace
 
 const Chip& chip_for(const BuildRequest& request) {
-  const Chip* chip = request.chip;
+  const Chip* chip = request.machine.named_chip() != nullptr ? request.machine.named_chip() : request.chip;
   for (const std::string& path : request.sources)
     if (chip == nullptr) chip = stated_chip(path);
   if (chip != nullptr) {
     check_target(request, *chip);
-    return *chip;
+    return request.machine.applied_to(*chip);
   }
   const std::optional<Target> target = request.target ? request.target : infer_target(request.sources);
   if (!target)
     throw Error(Diagnostic::error({request.sources.at(0)}, "cannot tell which machine this is for")
                     .help("give --target {}. Sources end in .S, .s, .c or .csl", target_names("or")));
-  return *chips_of(*target).front();
+  return request.machine.applied_to(*chips_of(*target).front());
 }
 
 Bytes build(const BuildRequest& request, BuildProduct product, std::string& messages) {
@@ -110,6 +117,8 @@ Bytes build(const BuildRequest& request, BuildProduct product, std::string& mess
   const auto add = [&](const char* option, const std::vector<std::string>& values) {
     for (const std::string& value : values) command.insert(command.end(), {option, value});
   };
+  for (const Change& change : chip.changes) add("-M", {change.key + '=' + change.value});
+  for (const CustomInstruction* instruction : chip.instructions) add("-x", {instruction->signature});
   add("-D", definitions_for(request, chip));
   add("-I", request.include_folders);
   add("-f", request.c_flags);
@@ -136,7 +145,7 @@ std::shared_ptr<const Image> load_or_build(const BuildRequest& request, std::str
     if (request.sources.size() > 1)
       fail({path}, "an image is already linked, and cannot be combined with other files");
     check_target(request, *image->chip);
-    if (request.chip != nullptr && request.chip != image->chip)
+    if (request.chip != nullptr && request.chip->name != image->chip->name)
       fail({path}, "this image was built for {}, not for {}", image->chip->name, request.chip->name);
     return image;
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tilevm/isa/image.hpp"
+#include "tilevm/runtime/machine/request.hpp"
 
 namespace tilevm {
 
@@ -16,6 +17,8 @@ struct BuildRequest {
   // Null to infer it from the sources, within `target` if that is given.
   const Chip* chip = nullptr;
   std::optional<Target> target;
+  // The changes to that chip, which an image keeps. A chip that this names wins over `chip`.
+  MachineRequest machine;
   // NAME and VALUE. A later one replaces an earlier one.
   std::vector<std::pair<std::string, std::string>> definitions;
   std::vector<std::string> include_folders;
@@ -33,6 +36,7 @@ struct BuildRequest {
 enum class BuildProduct : std::uint8_t { image, object, assembly };
 
 // These throw Error. Warnings are appended to `messages` as text.
+// The chip has the machine's changes.
 const Chip& chip_for(const BuildRequest& request);
 // Returns the contents of the product's file.
 Bytes build(const BuildRequest& request, BuildProduct product, std::string& messages);

@@ -7,9 +7,12 @@
 #include <cstdlib>
 #include <utility>
 
+#include "tilevm/runtime/inspect/energy.hpp"
 #include "tilevm/runtime/inspect/progress.hpp"
+#include "tilevm/runtime/inspect/statistics.hpp"
 #include "tilevm/runtime/session/debug_session.hpp"
 #include "tilevm/runtime/session/observers.hpp"
+#include "tilevm/support/files.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/spelling.hpp"
 
@@ -35,7 +38,11 @@ std::string describe_waits(const Machine& machine, const Diagnostic& fault) {
 
 Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(getpid()) {
   refuse_clashing_outputs(options_.output_files());
-  record_.keeps_launches = !options_.statistics_file.empty();
+  for (const RequestedFile& output : options_.output_files())
+    for (const std::string& input : options_.machine.files())
+      if (would_replace(output.path, input))
+        fail({output.path}, "writing this output would destroy an input");
+  record_.keeps_launches = options_.counts || !options_.statistics_file.empty();
   observers_ =
       std::make_unique<Observers>(options_, record_, [this](const Diagnostic& finding) { show(finding); });
   if (options_.debugging != Debugging::off)
@@ -75,17 +82,16 @@ EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
   EngineOptions engine{
       .engine = options_.engine,
       .max_cycles = options_.max_cycles - (limited ? std::min(start, options_.max_cycles) : 0),
-      .jobs = options_.jobs,
-      .observer = observers_->wants_steps() ? observers_.get() : nullptr,
-      .earlier_cycles = start,
-      .profile = observers_->collector(),
-      .findings = observers_->findings()};
-  if (debugger != nullptr)
-    engine = {.engine = engine.engine,
-              .max_cycles = engine.max_cycles,
-              .jobs = 1,
-              .observer = debugger,
-              .earlier_cycles = start};
+      .jobs = debugger != nullptr ? 1 : options_.jobs,
+      .observer = debugger,
+      .earlier_cycles = start};
+  if (debugger == nullptr) {
+    engine.observer = observers_->wants_steps() ? observers_.get() : nullptr;
+    engine.profile = observers_->collector();
+    engine.findings = observers_->findings();
+    engine.counts =
+        options_.counts || !options_.statistics_file.empty() || has_own_energy_costs(machine.chip());
+  }
   engine.print = [this](std::string_view text) { debugger_ ? debugger_->print(text) : print(text); };
   if (progress_) {
     // Cores on a fabric advance together, so no one of them is being run.
@@ -127,6 +133,7 @@ void Monitor::conclude(const Machine& machine, LaunchResult& result) {
 PendingOutput Monitor::conclude_later(const Machine& machine, const LaunchResult& result) {
   if (progress_) progress_->erase();
   record_.faulted |= result.fault.has_value();
+  if (result.counts) (record_.counts ? *record_.counts : record_.counts.emplace()).add(*result.counts);
   std::vector<PendingOutput> outputs;
   if (!is_debuggers_copy()) outputs = observers_->end(result);
   if (debugger_) debugger_->after_launch(result);
@@ -141,7 +148,7 @@ PendingOutput Monitor::conclude_later(const Machine& machine, const LaunchResult
 }
 
 void Monitor::record(const Machine& machine, LaunchRecord launch, std::uint64_t end) {
-  record_.cycles = std::max(record_.cycles, end);
+  record_.extend_to(end, machine.chip());
   for (const ThreadStatistics& each : launch.statistics.threads)
     record_.thread_names[each.thread] = machine.thread_name(each.thread);
   record_.add(std::move(launch), machine.chip());
@@ -168,8 +175,8 @@ bool Monitor::is_forked_copy() const { return getpid() != process_; }
 RunEnd Monitor::finish() {
   if (is_debuggers_copy()) debugger_->end_run();
   if (std::exchange(has_finished_, true) || is_forked_copy()) return {};
-  if (!options_.statistics_file.empty())
-    write_file(options_.statistics_file, bytes_of(statistics_json(record_)));
+  if (const std::string& path = options_.statistics_file; !path.empty())
+    write_file(path, bytes_of(has_ending(path, ".csv") ? statistics_csv(record_) : statistics_json(record_)));
   observers_->finish();
 
   RunEnd end{.option_errors = unknown_functions()};
@@ -182,6 +189,8 @@ RunEnd Monitor::finish() {
 }
 
 void Monitor::finish_for_host() {
+  if (!has_finished_ && !is_forked_copy() && !is_debuggers_copy())
+    std::fputs(note_of_changes(record_).c_str(), stderr);
   const RunEnd end = finish();
   std::fputs((render(end.findings) + render(end.option_errors)).c_str(), stderr);
   if (end.status == guest_fault) std::atexit(exit_with<guest_fault>);

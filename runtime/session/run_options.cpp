@@ -81,7 +81,8 @@ void add_observing_options(CLI::App& command, RunOptions& options) {
     };
     command.add_option_function<std::string>(name, choose, help)->type_name("FILE");
   };
-  add_file("--stats", options.statistics_file, "Write cycles, instructions and launches as JSON");
+  add_file("--stats", options.statistics_file, "Write all statistics as JSON or, to a .csv file, as CSV");
+  command.add_flag("--count", options.counts, "Count the instruction mix, accesses, stalls and energy");
   add_file("--trace", options.trace_file, "Write every instruction, a line each");
   command.add_flag("--trace-json", options.trace_as_json,
                    "Trace as JSON Lines, as a name ending in .jsonl does");
@@ -127,6 +128,17 @@ void read_options(RunOptions& options, std::string_view origin, auto parse) {
   refuse_misread_arguments(command, {std::string(origin)});
 }
 
+RunOptions read_environment() {
+  RunOptions options;
+  if (const char* text = std::getenv("TILEVM_OPTIONS"))
+    read_options(options, "TILEVM_OPTIONS", [&](CLI::App& command) {
+      // The CSL compiler reads this one.
+      command.add_option("--sdk");
+      command.parse(text, false);
+    });
+  return options;
+}
+
 }  // namespace
 
 std::vector<RequestedFile> RunOptions::output_files() const {
@@ -148,7 +160,20 @@ void refuse_clashing_outputs(const std::vector<RequestedFile>& outputs) {
   }
 }
 
+void add_machine_option(CLI::App& command, MachineRequest& machine) {
+  const auto read = [&machine](const std::vector<std::string>& arguments) {
+    for (const std::string& argument : arguments) machine.add(argument);
+  };
+  command
+      .add_option_function<std::vector<std::string>>("--machine", read,
+                                                     "Change the machine: a key, a description or a plug-in")
+      ->allow_extra_args(false)
+      ->take_all()
+      ->type_name("KEY=VALUE|FILE");
+}
+
 void add_run_options(CLI::App& command, RunOptions& options) {
+  add_machine_option(command, options.machine);
   const auto choose_engine = [&options](const std::string& name) { options.engine = engine_named(name); };
   command
       .add_option_function<std::string>("--engine", choose_engine,
@@ -159,14 +184,10 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   add_observing_options(command, options);
 }
 
+MachineRequest machine_in_environment() { return read_environment().machine; }
+
 RunOptions run_options_from_environment() {
-  RunOptions options;
-  if (const char* text = std::getenv("TILEVM_OPTIONS"))
-    read_options(options, "TILEVM_OPTIONS", [&](CLI::App& command) {
-      // The CSL compiler reads this one.
-      command.add_option("--sdk");
-      command.parse(text, false);
-    });
+  RunOptions options = read_environment();
   if (const char* socket = std::getenv(debug_socket_variable)) {
     options.debug_socket = socket;
     options.debugging = Debugging::each_launch;
@@ -175,8 +196,9 @@ RunOptions run_options_from_environment() {
   return options;
 }
 
-RunOptions parse_run_options(const std::vector<std::string>& arguments) {
+RunOptions parse_run_options(const std::vector<std::string>& arguments, const MachineRequest& changes) {
   RunOptions options = run_options_from_environment();
+  options.machine.add(changes);
   // CLI11 takes a vector of words in reverse order.
   read_options(options, "the run's options",
                [&](CLI::App& command) { command.parse(std::vector(arguments.rbegin(), arguments.rend())); });

@@ -8,6 +8,7 @@
 
 #include "tilevm/emulator/launch.hpp"
 #include "tilevm/runtime/inspect/options.hpp"
+#include "tilevm/runtime/machine/request.hpp"
 
 namespace CLI {
 class App;
@@ -31,7 +32,10 @@ struct RunOptions : InspectOptions {
   std::uint64_t max_cycles = UINT64_MAX;
   // Host threads; 0 for one per processor.
   unsigned jobs = 0;
+  MachineRequest machine;
   std::string statistics_file;
+  // Whether to count what --stats does, even without its file.
+  bool counts = false;
   std::string waits_file;
   // Whether the host's own timers see the modelled time of launches and transfers.
   bool device_clock = false;
@@ -45,12 +49,14 @@ struct RunOptions : InspectOptions {
 // standard streams are redirected.
 void refuse_clashing_outputs(const std::vector<RequestedFile>& outputs);
 
+void add_machine_option(CLI::App& command, MachineRequest& machine);
 void add_run_options(CLI::App& command, RunOptions& options);
 
 // From TILEVM_OPTIONS. Throws Error.
 RunOptions run_options_from_environment();
+MachineRequest machine_in_environment();
 
-// TILEVM_OPTIONS, and then the arguments. Throws Error.
-RunOptions parse_run_options(const std::vector<std::string>& arguments);
+// TILEVM_OPTIONS, then a program's own changes to the machine, and then the arguments. Throws Error.
+RunOptions parse_run_options(const std::vector<std::string>& arguments, const MachineRequest& changes = {});
 
 }  // namespace tilevm

@@ -49,28 +49,6 @@ class CapturedStream {
   int descriptor_;
 };
 
-pid_t spawn(const std::vector<std::string>& arguments, int out, int err) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  const sigset_t mask = signal_mask_for_child();
-  posix_spawnattr_setsigmask(&attributes, &mask);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  std::vector<char*> argv;
-  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
-  pid_t child = 0;
-  const int failure = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) fail({}, "cannot run '{}': {}", arguments[0], std::strerror(failure));
-  return child;
-}
-
 // In memory that forks share, so it is mapped at load, before the host can fork. Null if there is none to be
 // had.
 std::atomic<pid_t>* const first_fork_to_ask = [] {
@@ -92,10 +70,33 @@ int exit_status_of(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
+pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (streams[stream] != stream) posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  const sigset_t mask = signal_mask_for_child();
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+  std::vector<char*> argv;
+  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
+  argv.push_back(nullptr);
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) fail({}, "cannot run '{}': {}", arguments[0], std::strerror(failure));
+  return child;
+}
+
 ProcessResult run_process(const std::vector<std::string>& arguments) {
   const CapturedStream out;
   const CapturedStream err;
-  const CleanupOnSignal running([&] { return spawn(arguments, out.descriptor(), err.descriptor()); });
+  const CleanupOnSignal running(
+      [&] { return start_process(arguments, {STDIN_FILENO, out.descriptor(), err.descriptor()}); });
   int status = 0;
   while (waitpid(running.child(), &status, 0) < 0 && errno == EINTR) continue;
   return {exit_status_of(status), out.contents(), err.contents()};

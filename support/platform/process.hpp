@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -20,7 +21,11 @@ struct ProcessResult {
   std::string err;
 };
 
-// Runs a program without a shell, searching PATH, and collects its output. Throws Error if it cannot start.
+// Starts a program without a shell, searching PATH, with these descriptors as its standard streams. Throws
+// Error if it cannot start.
+pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams);
+
+// Runs a program in that way, and collects its output.
 ProcessResult run_process(const std::vector<std::string>& arguments);
 
 // The same in another working folder. A program that cannot start there gives a failing status.

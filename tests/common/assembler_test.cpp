@@ -214,10 +214,11 @@ TEST_CASE("a damaged image or object is loaded or refused, and never crashes") {
 
 TEST_CASE("an image from a later release says so") {
   Bytes image = write_image(*build_text("a.S", "nop", ipu()));
-  const std::size_t preamble = text_of(image).find("\x01\x03mk2");
+  const std::size_t preamble =
+      text_of(image).find(static_cast<char>(format_version) + std::string("\x03mk2"));
   REQUIRE(preamble != std::string_view::npos);
-  image[preamble] = 2;
-  CHECK_THROWS_WITH_AS(read_image(image, "new"), doctest::Contains("format version 2"), Error);
+  image[preamble] = 99;
+  CHECK_THROWS_WITH_AS(read_image(image, "new"), doctest::Contains("format version 99"), Error);
 }
 
 TEST_CASE("every table's signatures are unique") {

@@ -1,5 +1,7 @@
 """Sources that would take without end are refused at their line, and the previous output stays."""
 
+import os
+
 import pytest
 
 DOUBLING = "".join(f".macro m{n}\nm{n - 1}\nm{n - 1}\n.endm\n" for n in range(1, 18))
@@ -116,5 +118,7 @@ def test_a_flood_of_errors_is_cut_short(tilevm):
     ids=["loop", "layout", "copies", "recursion", "parentheses", "integer", "fabric"],
 )
 def test_csl(tilevm, text, reason):
+    if "@zeros" in text and os.environ.get("TILEVM_SANITIZED"):
+        pytest.skip("a sanitizer looks at every byte of every copy, which takes minutes")
     message = refusal(tilevm, "a.csl", text + "\n" + ("" if "layout" in text else LAYOUT))
     assert message.startswith("a.csl:1:") and reason in message.partition("\n")[0]

@@ -166,6 +166,7 @@ test("wafer: PEs, DSRs by their fields, and going back", async (t) => {
 });
 
 test("a host program keeps its breakpoints from launch to launch, and sees a change", async (t) => {
+  if (process.env.TILEVM_SANITIZED) return t.skip("a plain program cannot load a sanitized library");
   const folder = workspace(t);
   const script = `dpu-upmem-dpurte-clang -O2 -o add add.c
                   clang -o host host.c $(dpu-pkg-config --cflags --libs dpu)`;

@@ -5,9 +5,13 @@
 namespace tilevm::test {
 
 std::shared_ptr<const Image> assemble_dpu(const std::string& code, const char* chip) {
+  return assemble_dpu(code, chip_named(chip));
+}
+
+std::shared_ptr<const Image> assemble_dpu(const std::string& code, const Chip& chip) {
   const std::string text = ".text; .globl __bootstrap; __bootstrap: " + code +
                            "\n.section .dpu_host, \"aw\"\n.balign 8\n.globl out\nout: .zero 256\n";
-  return build_text("test.S", text, {.chip = &chip_named(chip)});
+  return build_text("test.S", text, {.chip = &chip});
 }
 
 dpu::Dpu loaded_dpu(const std::shared_ptr<const Image>& image) {

@@ -12,6 +12,7 @@ using Words = std::vector<std::uint32_t>;
 // Assembles `code` as the start-up code of a program that also has 256 bytes of WRAM called `out`. Its first
 // line is line 1 of test.S.
 std::shared_ptr<const Image> assemble_dpu(const std::string& code, const char* chip = "v1A");
+std::shared_ptr<const Image> assemble_dpu(const std::string& code, const Chip& chip);
 
 dpu::Dpu loaded_dpu(const std::shared_ptr<const Image>& image);
 

@@ -2,6 +2,8 @@
 
 #include "tilevm/tests/support/inspection.hpp"
 #include "tilevm/tests/dpu/random_program.hpp"
+#include "tilevm/tests/support/checking.hpp"
+#include "tilevm/tests/support/machines.hpp"
 #include "tilevm/tests/support/travel.hpp"
 
 namespace tilevm::test {
@@ -34,6 +36,24 @@ TEST_CASE("profiles of random DPU programs are the model's on every engine") {
     CHECK(total.cycles[cause] > 1000);
 }
 
+TEST_CASE(
+    "random DPU programs on random machines have the same results, counts and profiles on every engine") {
+  const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
+  Counts sum;
+  for (std::uint32_t seed = first; seed < first + case_count("TILEVM_RANDOM_PROGRAMS", 300); ++seed) {
+    CAPTURE(seed);
+    const auto make =
+        dpus_running({on_random_machine(*random_program(seed).image, seed)}, seed % 5 == 0 ? 3 : 1);
+    sum.add(check_counts_agree(make, limit_of(seed)));
+    if (seed % 3 == 0) check_profiles(make, limit_of(seed), seed);
+    if (seed % 6 == 1) check_findings_agree(make, limit_of(seed));
+  }
+  if (runs_fewer_cases()) return;
+  for (const count::Kind kind : {count::stall_lock, count::dram_row_hits, count::dma_writes})
+    CHECK(sum.total()[kind] > 0);
+  CHECK(sum.mix.rbegin()->first >= first_custom_form);
+}
+
 // Few tasklets leave seats vacant, and transfers keep changing which.
 TEST_CASE("profiles of long loops with transfers and a lock are the model's for any number of tasklets") {
   const char* source = R"(
@@ -61,6 +81,8 @@ int main(void) {
         build_text("loops.c", source,
                    {.chip = &chip_named("v1A"), .definitions = {{"NR_TASKLETS", std::to_string(tasklets)}}});
     check_profiles([&] { return make_machine(image); }, never, tasklets);
+    check_counts_agree([&] { return make_machine(image); }, never);
+    check_counts_agree([&] { return make_machine(on_random_machine(*image, tasklets)); }, 1'000'000);
   }
 }
 
@@ -108,6 +130,7 @@ TEST_CASE("a selective observer of random DPU programs gets the stepper's steps,
     CAPTURE(seed);
     check_selection(dpus_running(random_program(seed), 3), limit_of(seed), seed, shown);
   }
+  if (runs_fewer_cases()) return;
   CHECK(shown.selected > 1000);
   CHECK(shown.by_fast_engine < shown.by_stepper / 2);
 }

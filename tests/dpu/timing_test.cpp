@@ -3,6 +3,7 @@
 #include "harness.hpp"
 #include "random_program.hpp"
 #include "tilevm/emulator/observer.hpp"
+#include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/tests/support/dma_table.hpp"
 
 namespace tilevm::test {
@@ -66,7 +67,8 @@ TEST_CASE("one instruction issues a cycle, and no tasklet twice in 11, however t
 
 // The loop that the hardware's figures come from: a read, a write and four other instructions, or six with a
 // buffer on the stack.
-double cycles_per_copy(int tasklets, int bytes, int other_instructions) {
+double cycles_per_copy(int tasklets, int bytes, int other_instructions,
+                       const Chip& chip = chip_named("v1A")) {
   constexpr int passes = 500;
   const std::string code =
       boot(tasklets) + fmt::format(
@@ -74,7 +76,7 @@ double cycles_per_copy(int tasklets, int bytes, int other_instructions) {
                            "1: ldma r1, r2, {1}; sdma r1, r2, {1}; add r2, r2, {2}; .rept {3}; nop; .endr\n"
                            "add r0, r0, -1, nz, 1b; stop",
                            passes, bytes / 8 - 1, bytes, other_instructions - 2);
-  return static_cast<double>(loaded_dpu(assemble_dpu(code)).launch({}, {}).statistics.cycles) /
+  return static_cast<double>(loaded_dpu(assemble_dpu(code, chip)).launch({}, {}).statistics.cycles) /
          (passes * tasklets);
 }
 
@@ -96,6 +98,25 @@ TEST_CASE("the mean error on hardware's DMA loops is within 3%" * doctest::test_
     return cycles_per_copy(loop.tasklets, loop.bytes, loop.buffer == "heap" ? 4 : 6);
   };
   CHECK(mean_dma_error("hardware/dpu_dma_loops.csv", cycles_per_pass) < 0.03);
+}
+
+const Chip& chip_with_dram() {
+  return changed_chip(chip_named("v1A"), std::array{Setting{"dram.enabled", "true"}});
+}
+
+TEST_CASE("with the DRAM model, DMA latency and occupancy are within 10% of published measurements") {
+  CHECK(cycles_per_copy(1, 8, 4, chip_with_dram()) == doctest::Approx(165.3).epsilon(0.1));
+  CHECK(cycles_per_copy(4, 8, 4, chip_with_dram()) == doctest::Approx(81.7).epsilon(0.1));
+  CHECK(cycles_per_copy(1, 256, 4, chip_with_dram()) == doctest::Approx(427.2).epsilon(0.1));
+  CHECK(cycles_per_copy(4, 2048, 4, chip_with_dram()) == doctest::Approx(2381.6).epsilon(0.1));
+}
+
+TEST_CASE("with the DRAM model, the mean error on hardware's DMA loops is within 10%" *
+          doctest::test_suite("reference")) {
+  const auto cycles_per_pass = [](const DmaLoop& loop) {
+    return cycles_per_copy(loop.tasklets, loop.bytes, loop.buffer == "heap" ? 4 : 6, chip_with_dram());
+  };
+  CHECK(mean_dma_error("hardware/dpu_dma_loops.csv", cycles_per_pass) < 0.1);
 }
 
 }  // namespace

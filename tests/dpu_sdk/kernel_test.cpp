@@ -14,4 +14,6 @@ TEST_CASE("the transposition kernel") {
   check_kernel("dpu/transpose", {"NR_TASKLETS=24", "COLUMNS=7", "BAND_ROWS=3", "BANDS=5"});
 }
 
+TEST_CASE("the kernel dpu/gemv") { check_kernel("dpu/gemv", {"NR_TASKLETS=5", "ROWS=18", "COLUMNS=22"}); }
+
 }  // namespace tilevm::test

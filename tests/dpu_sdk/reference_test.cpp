@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/isa/dpu/chip.hpp"
 #include "tilevm/tests/dpu_sdk/guest.hpp"
 #include "tilevm/tests/support/dma_table.hpp"
@@ -132,7 +133,7 @@ void check_transpose(const std::shared_ptr<const Image>& image, Shape shape) {
 
 // One tasklet sweeps 31 KiB of words. The hardware's loop was built at -O3, which unrolls the sweep from 256
 // bytes on.
-double cycles_per_lone_transfer(bool reads, int bytes) {
+double cycles_per_lone_transfer(bool reads, int bytes, std::span<const Setting> changes = {}) {
   constexpr int sweeps = 50;
   constexpr int words = 31 * 256;
   const std::string source = fmt::format(
@@ -147,7 +148,9 @@ double cycles_per_lone_transfer(bool reads, int bytes) {
         for (unsigned word = 0; word < {}; word += {}) {}, {});
     }})",
       sweeps, words, bytes / 4, reads ? "mram_read(far + word, near" : "mram_write(near + word, far", bytes);
-  const auto machine = make_machine(build_text("sweep.c", source, dpu_options(1, {"-O3"})));
+  BuildOptions options = dpu_options(1, {"-O3"});
+  options.chip = &changed_chip(*options.chip, changes);
+  const auto machine = make_machine(build_text("sweep.c", source, options));
   const int transfers = sweeps * ((4 * words + bytes - 1) / bytes);
   return static_cast<double>(run_cleanly(*machine).cycles) / transfers;
 }
@@ -160,6 +163,14 @@ TEST_SUITE("reference") {
       return cycles_per_lone_transfer(loop.kind == "read_only", loop.bytes);
     };
     CHECK(mean_dma_error("hardware/dpu_dma_one_way.csv", cycles_per_pass) < 0.03);
+  }
+
+  TEST_CASE("with the DRAM model, the mean error on those loops is within 10%") {
+    const auto cycles_per_pass = [](const DmaLoop& loop) {
+      return cycles_per_lone_transfer(loop.kind == "read_only", loop.bytes,
+                                      std::array{Setting{"dram.enabled", "true"}});
+    };
+    CHECK(mean_dma_error("hardware/dpu_dma_one_way.csv", cycles_per_pass) < 0.1);
   }
 
   TEST_CASE("the strided copy takes every stride-th word of A and leaves the rest of B") {

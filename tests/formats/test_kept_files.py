@@ -62,3 +62,8 @@ def test_it_still_names_its_source_lines(kept):
     lines = source.read_text().splitlines()
     named = re.findall(rf"{re.escape(source.name)}:(\d+)", Path("trace.txt").read_text())
     assert any(re.search(r"f32mul|\* factor|@fmuls", lines[int(number) - 1]) for number in named)
+
+
+@each([kept for kept in IMAGES + OBJECTS if "version1" not in kept.parts])
+def test_it_keeps_its_changed_machine(kept):
+    assert "clock_mhz = 123.5" in tilevm("run", kept.parent, kept).stderr

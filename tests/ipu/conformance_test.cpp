@@ -48,7 +48,7 @@ void check_trial(Bench& bench, std::size_t index, const Case& each, const Trial&
   CHECK(differences(after, expected) == "");
   CHECK((bench.tile().consensus_until != never) == trial.false_status);
   if (!each.supervisor)
-    CHECK(context.ready_at / worker_count == trial.slots + (trial.taken ? 2 : 0) + (trial.ends ? 0 : 1));
+    CHECK(context.ready_at / most_workers == trial.slots + (trial.taken ? 2 : 0) + (trial.ends ? 0 : 1));
 }
 
 // Returns the forms that the cases use.

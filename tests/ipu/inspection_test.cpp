@@ -3,6 +3,8 @@
 #include "tilevm/tests/support/inspection.hpp"
 #include "tilevm/tests/ipu/random_program.hpp"
 #include "tilevm/tests/ipu/state.hpp"
+#include "tilevm/tests/support/checking.hpp"
+#include "tilevm/tests/support/machines.hpp"
 #include "tilevm/tests/support/travel.hpp"
 
 namespace tilevm::ipu::test {
@@ -31,6 +33,23 @@ TEST_CASE("profiles of random IPU programs are the model's on every engine") {
   }
 }
 
+TEST_CASE(
+    "random IPU programs on random machines have the same results, counts and profiles on every engine") {
+  const std::uint32_t first = case_count("TILEVM_FIRST_SEED", 0);
+  Counts sum;
+  for (std::uint32_t seed = first; seed < first + case_count("TILEVM_RANDOM_PROGRAMS", 150); ++seed) {
+    CAPTURE(seed);
+    const RandomProgram program = random_program(seed);
+    const auto make = tiles_running(*on_random_machine(program.image, seed), seed % 5 == 0 ? 3 : 1);
+    sum.add(check_counts_agree(make, program.max_cycles));
+    if (seed % 3 == 0) check_profiles(make, program.max_cycles, seed);
+    if (seed % 6 == 1) check_findings_agree(make, program.max_cycles);
+  }
+  for (const count::Kind kind : {count::stall_fetch, count::stall_thread, count::writes})
+    CHECK(sum.total()[kind] > 0);
+  CHECK(sum.mix.rbegin()->first >= first_custom_form);
+}
+
 // Random programs seldom keep the same workers in one loop for long, which is what is counted whole.
 TEST_CASE("profiles of long loops are the model's for any number of workers") {
   const char* const bodies[] = {
@@ -43,11 +62,14 @@ TEST_CASE("profiles of long loops are the model's for any number of workers") {
     const auto image = build(fmt::format(
         ".globl _start\n_start: get $m0, $WSR; mul $m0, $m0, 217; add $m0, $m0, 1500\n{}\nexitz $mzero",
         body));
-    for (std::uint32_t workers = 1; workers <= worker_count; ++workers) {
+    for (std::uint32_t workers = 1; workers <= most_workers; ++workers) {
       INFO(std::string(body), " on ", workers, " workers");
       for (const Cycle limit : {never, Cycle{9000} + workers})
         check_profiles([&] { return tilevm::make_machine(image); }, limit, seed++ / 2 + workers,
                        {.workers = workers});
+      const auto changed = on_random_machine(*image, seed);
+      check_profiles([&] { return tilevm::make_machine(changed); }, 100'000, seed,
+                     {.workers = std::min(workers, as_ipu(*changed->chip).workers)});
     }
   }
 }
@@ -71,7 +93,7 @@ deep: brz $m1, 2f; add $m1, $m1, -1; add $sp, $sp, -8; st32 $m7, $sp, 0; call $m
 ld32 $m7, $sp, 0; add $sp, $sp, 8
 2: br $m7
 endless: add $m1, $m1, 1; call $lr, endless)");
-  for (std::uint32_t workers = 1; workers <= worker_count; ++workers) {
+  for (std::uint32_t workers = 1; workers <= most_workers; ++workers) {
     CAPTURE(workers);
     for (const Cycle limit : {Cycle{120'000}, Cycle{9000} + workers})
       check_profiles([&] { return tilevm::make_machine(image); }, limit, workers, {.workers = workers});

@@ -63,7 +63,7 @@ first: get $m0, $WSR; ldconst $a0, 3.0; f32mac $a0, $a0; f32oox $a1, $azero; exi
 second: f32v2gina $a2:3, $azeros, 0; uget $a3, $FP_STS; st32 $m0, $mvertex_base, 0; st64 $a2:3, $mvertex_base, 1; exitz $mzero
 .bss; .align 8; kept: .zero 96)");
   const auto kept = read_values<Word>(*run_on_every_engine(image).machine, "kept", 24);
-  for (std::size_t worker = 0; worker < worker_count; ++worker)
+  for (std::size_t worker = 0; worker < most_workers; ++worker)
     CHECK((std::vector(&kept[4 * worker], &kept[4 * worker] + 4) ==
            std::vector<Word>{static_cast<Word>(worker), 0, bits_of(9), 0}));
 }

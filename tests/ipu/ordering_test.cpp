@@ -15,7 +15,7 @@ std::shared_ptr<const Image> six_workers(std::string_view text, Word cells) {
 
 std::vector<Word> cells_after(const std::shared_ptr<const Image>& image, Word count,
                               Cycle limit = 1'000'000) {
-  return read_values<Word>(*run_on_every_engine(image, {.workers = worker_count}, {}, limit).machine, "cells",
+  return read_values<Word>(*run_on_every_engine(image, {.workers = most_workers}, {}, limit).machine, "cells",
                            count);
 }
 
@@ -37,9 +37,9 @@ TEST_CASE("each worker finds the whole of a vector that all six have just filled
   setzi $m2, 5999
 1: ld32 $m3, $m1, $m2; add $m4, $m4, $m3; brnzdec $m2, 1b
   setzi $m1, cells + 4 * 6000; stm32 $m4, $m1, $m0; exitz $mzero)",
-                                 words + worker_count);
-  const std::vector<Word> cells = cells_after(image, words + worker_count);
-  CHECK(std::vector(cells.begin() + words, cells.end()) == std::vector<Word>(worker_count, words / 2 * 3));
+                                 words + most_workers);
+  const std::vector<Word> cells = cells_after(image, words + most_workers);
+  CHECK(std::vector(cells.begin() + words, cells.end()) == std::vector<Word>(most_workers, words / 2 * 3));
 }
 
 // Worker n's store number k, from 1, is in slot 2k + 2 and so in cycle 6 (2k + 2) + n.
@@ -47,7 +47,7 @@ constexpr std::string_view counting = R"(
   { rpt 4000, 1; fnop }; { add $m2, $m2, 1; fnop }; { stm32 $m2, $m1, $m0; fnop })";
 
 TEST_CASE("a cycle limit leaves just the stores that came before it") {
-  const auto image = six_workers(fmt::format("{}; exitz $mzero", counting), worker_count);
+  const auto image = six_workers(fmt::format("{}; exitz $mzero", counting), most_workers);
   CHECK(cells_after(image, 6, 6 * 6002 + 4) == std::vector<Word>{3000, 3000, 3000, 3000, 2999, 2999});
 }
 
@@ -57,7 +57,7 @@ TEST_CASE("a fault leaves just the stores that came before it") {
   cmpeq $m3, $m0, 2; brnz $m3, 1f; {}; exitz $mzero
 1: setzi $m3, 5998; 2: brnzdec $m3, 2b; trap 0)",
                                              counting),
-                                 worker_count);
+                                 most_workers);
   CHECK(cells_after(image, 6) == std::vector<Word>{3000, 3000, 0, 2999, 2999, 2999});
 }
 
@@ -74,7 +74,7 @@ work: ldconst $a0, 1.0; setzi $m0, cycles
   get $m1, $COUNT_L; st32 $m1, $m0, 2; exitz $mzero
 .data; .align 8; one: .float 1, 1; cycles: .zero 12)");
   const auto cycles = read_values<Word>(*run_on_every_engine(image).machine, "cycles", 3);
-  constexpr Word loop_cycles = 4 * worker_count;
+  constexpr Word loop_cycles = 4 * most_workers;
   const Word first_step_with_weight = cycles[2] - loop_cycles;
   CHECK(first_step_with_weight > cycles[0]);
   CHECK(first_step_with_weight - loop_cycles < cycles[1]);

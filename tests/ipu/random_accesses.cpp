@@ -63,7 +63,7 @@ DataLayout::DataLayout(Dice& dice, const Chip& chip, bool may_fault)
     const Word boundary = are_neighbours                ? chip.region1 + index * block
                           : are_far_apart && index != 0 ? chip.region1 + 2 * index * block
                                                         : chip.region1 + index * block - bank_bytes;
-    areas[index] = boundary - 1024 * dice.below(worker_count) - 16 * (1 + dice.below(24));
+    areas[index] = boundary - 1024 * dice.below(most_workers) - 16 * (1 + dice.below(24));
   }
 }
 
@@ -110,7 +110,7 @@ void RandomAccesses::aim_pointer(Word pointer, Word area, Word unit) {
 
 // The bytes from one worker's pointer to the next one's.
 Word RandomAccesses::draw_spacing(Word unit) {
-  if (dice_.below(16) >= shared_in_16_) return DataLayout::bytes_in_area / worker_count;
+  if (dice_.below(16) >= shared_in_16_) return DataLayout::bytes_in_area / most_workers;
   return std::max<Word>(unit, 4) * dice_.pick<Word>({0, 0, 1, 1, 2, 3, 8, 20});
 }
 

@@ -87,7 +87,7 @@ class RandomProgramWriter {
     } else {
       // Fewer than six workers leave the supervisor some turns.
       out_.add_constant(base, 0 - chip_.region0);
-      for (Word number = 1 + dice_.below(worker_count); number-- != 0;) {
+      for (Word number = 1 + dice_.below(most_workers); number-- != 0;) {
         out_.add_constant(entry, dice_.pick(routines_));
         out_.add("run m, m, u16", {entry, base, number});
       }

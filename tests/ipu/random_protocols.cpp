@@ -58,7 +58,7 @@ void RandomProtocols::add_half_store() {
 // One worker raises or lowers a flag, and the others wait for it.
 void RandomProtocols::add_flag() {
   const Word flag = flags + dice_.below(4);
-  out_.add("cmpeq m, m, i16", {value_, reg::vertex_base, 4 * dice_.below(worker_count)});
+  out_.add("cmpeq m, m, i16", {value_, reg::vertex_base, 4 * dice_.below(most_workers)});
   const Word to_wait = out_.add("brz m, label", {value_});
   out_.add("st32 m, m, u12", {dice_.one_in(4) ? Word{reg::mzero} : value_, base_, flag});
   const Word to_end = out_.add("bri label", {});
@@ -73,7 +73,7 @@ void RandomProtocols::add_barrier() {
   out_.add("add m, m, i16", {value_, value_, 1});
   out_.add("st32 m, m, m, u12", {value_, base_, reg::vertex_base, arrivals});
   for (Word waits = 1 + dice_.below(3); waits != 0; --waits)
-    add_wait(arrivals + dice_.below(worker_count), value_);
+    add_wait(arrivals + dice_.below(most_workers), value_);
 }
 
 // A ring of four items. Even workers produce and odd ones consume, with no lock among either.

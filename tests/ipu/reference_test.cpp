@@ -98,7 +98,7 @@ void check_product(const std::shared_ptr<const Image>& image, const std::vector<
   run.machine->read(0, 0, q_matrix, result);
   CHECK(std::memcmp(result.data(), q.data(), result.size()) == 0);
 
-  for (Word worker = 0; worker < worker_count; ++worker) {
+  for (Word worker = 0; worker < most_workers; ++worker) {
     Word slots = zeroed_pairs == 0 ? 5 : 12 + (zeroed_pairs + 5 - worker) / 6;
     for (std::size_t block = 0; block < blocks.size(); ++block)
       slots += (block == 0                               ? first_block_slots

@@ -187,7 +187,7 @@ descend:
 
 TEST_CASE("compiled frames grow down from each worker's base, until the guard stops them") {
   const auto image = build(recursion);
-  const Finished deepest = run_on_every_engine(image, {.arguments = {28}, .workers = worker_count});
+  const Finished deepest = run_on_every_engine(image, {.arguments = {28}, .workers = most_workers});
   CHECK(deepest.fault == "");
   CHECK(read_values<Word>(*deepest.machine, "sums", 6) == std::vector<Word>{0, 28, 56, 84, 112, 140});
   CHECK_CONTAINS(run_on_every_engine(image, {.arguments = {29}}).fault, "stack overflow");

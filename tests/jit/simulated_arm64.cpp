@@ -58,10 +58,11 @@ class SimulatedCore {
 
   // Helpers and functions of words both take their arguments, and give their result, in general registers.
   [[clang::no_sanitize("function")]] void call_host() {
+    using Register = std::int64_t;
     const auto function =
-        std::bit_cast<std::int64_t (*)(std::int64_t, std::int64_t, std::int64_t)>(simulator_.ReadPc());
-    const std::int64_t result =
-        function(simulator_.ReadXRegister(0), simulator_.ReadXRegister(1), simulator_.ReadXRegister(2));
+        std::bit_cast<Register (*)(Register, Register, Register, Register)>(simulator_.ReadPc());
+    const Register result = function(simulator_.ReadXRegister(0), simulator_.ReadXRegister(1),
+                                     simulator_.ReadXRegister(2), simulator_.ReadXRegister(3));
     spoil_what_a_call_may();
     simulator_.WriteXRegister(0, result);
     simulator_.WritePc(simulator_.ReadRegister<const a64::Instruction*>(a64::kLinkRegCode));

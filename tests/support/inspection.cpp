@@ -95,7 +95,7 @@ void ProfileModel::instruction(const Step& step) {
       previous.site->cycles[dma] += gap;
     else if (uses_fabric)
       site.cycles[fabric] += gap;
-    else if (gap > longest_round)
+    else if (gap > longest_round && !previous.awaits_result)
       site.cycles[waiting] += gap;
     else
       (previous.site != nullptr ? *previous.site : site).cycles[pipeline] += gap;
@@ -105,7 +105,7 @@ void ProfileModel::instruction(const Step& step) {
     ++figures.busy[step.core];
     core.uncharged = step.cycle + 1;
   }
-  previous = {&site, uses_dma, step.cycle + step.latency, step.work};
+  previous = {&site, uses_dma, step.cycle + step.latency, step.work, step.awaits_result};
   core.last_thread = step.thread;
   note_activity(step.thread, step.cycle);
 }

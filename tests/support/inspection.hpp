@@ -44,6 +44,7 @@ class ProfileModel final : public Observer {
     bool used_dma = false;
     Cycle ready = 0;
     Work work;
+    bool awaits_result = false;
   };
 
   struct Core {

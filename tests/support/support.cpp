@@ -45,6 +45,8 @@ std::uint32_t case_count(const char* variable, std::uint32_t usual) {
   return divisor != nullptr ? (usual - 1) / std::stoul(divisor) + 1 : usual;
 }
 
+bool runs_fewer_cases() { return std::getenv("TILEVM_FEWER_CASES") != nullptr; }
+
 std::string Workspace::write(const std::string& name, std::string_view text) const {
   const std::filesystem::path file = *this / name;
   std::filesystem::create_directories(file.parent_path());

@@ -33,6 +33,9 @@ inline constexpr Tier all_tiers[] = {
 // How many random cases to try: the number in that environment variable, if it is set.
 std::uint32_t case_count(const char* variable, std::uint32_t usual);
 
+// Whether a slow build runs only a fraction of each series, whose totals may then be far from the usual.
+bool runs_fewer_cases();
+
 // A temporary folder to write sources into and run commands in.
 class Workspace : public TemporaryFolder {
  public:

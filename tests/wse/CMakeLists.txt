@@ -10,6 +10,7 @@ tilevm_add_tests(wse REFERENCE
   observing_test.cpp
   planted_bugs_test.cpp
   random_checks_test.cpp
+  random_machines_test.cpp
   random_scalars_test.cpp
   random_sessions_test.cpp
   random_traffic_test.cpp

@@ -129,16 +129,16 @@ std::string summary_of(const LaunchResult& result) {
 }
 
 std::vector<std::string> state_of(const Wafer& wafer) {
-  constexpr std::size_t hashed_together = 4096;
+  constexpr std::size_t hashed_together = 2048;
   std::vector<std::string> state;
-  Bytes memory(memory_size);
+  Bytes memory(as_wse(wafer.chip()).memory_size);
   for (std::uint32_t core = 0; core < wafer.core_count(); ++core) {
     std::string text = wafer.core_name(core) + "\n";
     for (const RegisterValue& value : wafer.registers(core, 0)) text += fmt::format("{:x} ", value.value);
     for (const std::uint32_t address : wafer.backtrace(core, 0)) text += fmt::format("at {} ", address);
     for (const char* topic : {"tasks", "queues", "routes"}) text += "\n" + wafer.describe(core, topic);
     wafer.read(core, data_space, 0, memory);
-    for (std::size_t begin = 0; begin < memory_size; begin += hashed_together)
+    for (std::size_t begin = 0; begin < memory.size(); begin += hashed_together)
       text += fmt::format(
           "{:x} ", std::hash<std::string_view>()(text_of(ByteView(memory).subspan(begin, hashed_together))));
     state.push_back(std::move(text));

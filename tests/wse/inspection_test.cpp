@@ -118,6 +118,7 @@ TEST_CASE("a selective observer of random wafers gets the stepper's steps, and f
     }
   }
   CHECK(shown.selected > 1000);
+  if (test::runs_fewer_cases()) return;
   CHECK(shown.by_fast_engine < shown.by_stepper / 4);
 }
 

@@ -54,6 +54,7 @@ TEST_CASE("--check makes the stepper's findings on random wafers") {
       REQUIRE(test::first_difference(findings.lines(), stepped.lines()) == "");
     }
   }
+  if (test::runs_fewer_cases()) return;
   CHECK(races > seeds / 2);
   CHECK(batched_cycles != 0);
 }

@@ -57,6 +57,8 @@ void filtering();
 void checking_ipu();
 void checking_dpu();
 void checking_wse();
+void statistics();
+void changed_machines();
 void debugging();
 void build_scaling();
 

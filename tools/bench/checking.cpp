@@ -6,12 +6,12 @@ namespace tilevm::bench {
 namespace {
 
 void compare_checked(const Workload& workload) {
-  against_plain(workload.name, workload, {.check = true}, "at most 20");
+  against_plain(workload.name, workload, {{.check = true}}, "at most 20");
 }
 
 double mebibytes_of(const Workload& workload, bool is_checked) {
   const double before = resident_mebibytes();
-  const auto run = workload.load();
+  const auto run = workload.load({});
   Monitor monitor({{.check = is_checked}});
   run(monitor);
   return resident_mebibytes() - before;

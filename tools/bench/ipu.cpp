@@ -42,7 +42,7 @@ std::unique_ptr<Machine> load(const std::string& kernel, std::uint32_t tiles, st
 
 std::unique_ptr<Machine> load_dense(std::uint32_t tiles, std::uint32_t width = columns) {
   return load("dense_matmul", tiles, small_halves,
-              {inputs, weights, sums, rows / ipu::worker_count, depth / 16, width / 8});
+              {inputs, weights, sums, rows / ipu::most_workers, depth / 16, width / 8});
 }
 
 // The native loop to compare with. It computes one panel of 8 output columns, as the tile's matrix unit (the
@@ -90,23 +90,23 @@ void against_engine(const std::string& what, Machine& machine, const Launch& sta
 void ipu_workers() {
   const auto image = build({bench_path("ipu/workers.S")}, {&chip_named("mk2")});
   for (const char* entry : {"sort", "calls", "copy_words", "add_singles", "paced_singles"})
-    against_engine(entry, *make_machine(image), {.entry = entry, .workers = ipu::worker_count},
+    against_engine(entry, *make_machine(image), {.entry = entry, .workers = ipu::most_workers},
                    Engine::interpreter);
   against_engine("dense, halves", *load_dense(1), {"dense_matmul", {}, {state}}, Engine::interpreter);
   against_engine("activation", *load("activation", 1, small_halves, {inputs, sums, rows * depth}),
-                 {"swish", {}, {state}, ipu::worker_count}, Engine::interpreter);
+                 {"swish", {}, {state}, ipu::most_workers}, Engine::interpreter);
 }
 
 void ipu_sharing() {
   const auto image = build({bench_path("ipu/sharing.S")}, {&chip_named("mk2")});
   for (const char* entry : {"interleaved", "reading_ahead", "counter", "barrier", "ring_queue"})
-    against_engine(entry, *make_machine(image), {.entry = entry, .workers = ipu::worker_count}, Engine::step,
+    against_engine(entry, *make_machine(image), {.entry = entry, .workers = ipu::most_workers}, Engine::step,
                    "at least 1");
   // The worst cases, where running ahead gains nothing and the fast engine falls back on stepping.
-  against_engine("every_slot", *make_machine(image), {.entry = "every_slot", .workers = ipu::worker_count},
+  against_engine("every_slot", *make_machine(image), {.entry = "every_slot", .workers = ipu::most_workers},
                  Engine::step, "at least 1");
   against_engine("short_sum, 1,472 tiles", *make_machine(image, 1472),
-                 {.entry = "short_sum", .workers = ipu::worker_count}, Engine::step, "at least 1");
+                 {.entry = "short_sum", .workers = ipu::most_workers}, Engine::step, "at least 1");
 }
 
 void ipu_against_native() {
@@ -114,12 +114,12 @@ void ipu_against_native() {
                  "at most 0.7");
   against_native("block-sparse, singles",
                  *load("block_sparse_matmul", 1, small_single,
-                       {weights, positions, blocks, inputs, sums, rows / ipu::worker_count}),
+                       {weights, positions, blocks, inputs, sums, rows / ipu::most_workers}),
                  "block_sparse_matmul", blocks, 8, "at most 1.5");
   const auto activation = load("activation", 1, small_halves, {inputs, sums, rows * depth});
   Statistics statistics;
   const double seconds =
-      cpu_seconds([&] { statistics = launch(*activation, {}, {"swish", {}, {state}, ipu::worker_count}); });
+      cpu_seconds([&] { statistics = launch(*activation, {}, {"swish", {}, {state}, ipu::most_workers}); });
   report("activation", static_cast<double>(statistics.cycles) / seconds / 1e6, "M cycles/s");
 }
 

@@ -38,6 +38,8 @@ constexpr Group groups[] = {
     {"check-ipu", "--check on the IPU, against a plain run", checking_ipu},
     {"check-dpu", "--check on the DPU, against a plain run", checking_dpu},
     {"check-wse", "--check on the wafer, against a plain run", checking_wse},
+    {"statistics", "--stats, against a plain run", statistics},
+    {"machines", "changed machines, against the shipped ones", changed_machines},
     {"debug", "the debugger, 100 million instructions into a run", debugging},
     {"build", "building ten times the largest real source", build_scaling},
 };

@@ -9,14 +9,14 @@ namespace {
 void compare_profiled(const Workload& workload) {
   const TemporaryFolder folder;
   against_plain(workload.name, workload,
-                {.report_file = folder / "run.html", .profile_file = folder / "run.txt"}, "at most 3");
+                {{.report_file = folder / "run.html", .profile_file = folder / "run.txt"}}, "at most 3");
 }
 
 void compare_filtered(const std::string& target, const Workload& workload, std::uint64_t cycle) {
   const TemporaryFolder folder;
   const StepFilter filter{.cores = {{1, 1}}, .cycles = {{cycle, cycle + 999}}};
-  against_plain(target + ", --trace", workload, {.trace_file = folder / "run.txt", .filter = filter}, "");
-  against_plain(target + ", --timeline", workload, {.timeline_file = folder / "run.json", .filter = filter},
+  against_plain(target + ", --trace", workload, {{.trace_file = folder / "run.txt", .filter = filter}}, "");
+  against_plain(target + ", --timeline", workload, {{.timeline_file = folder / "run.json", .filter = filter}},
                 "");
 }
 

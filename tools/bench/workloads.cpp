@@ -1,5 +1,6 @@
 #include "workloads.hpp"
 
+#include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/runtime/plan/runner.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
@@ -9,8 +10,10 @@ Workload workload_of(std::string name, const char* chip, const std::string& file
                      const Parameters& parameters, const Launch& start, std::uint32_t cores, int launches) {
   BuildOptions options{.chip = &chip_named(chip), .c_flags = {"-O2"}};
   for (const auto& [key, value] : parameters) options.definitions.push_back({key, std::to_string(value)});
-  const auto load = [image = build({bench_path(file)}, options), start, cores, launches] {
-    return [machine = std::shared_ptr(make_machine(image, cores)), start, launches](Monitor& monitor) {
+  const auto load = [image = build({bench_path(file)}, options), start, cores,
+                     launches](const MachineRequest& changes) {
+    return [machine = std::shared_ptr(make_machine(with_keys_of(changes, image), cores)), start,
+            launches](Monitor& monitor) {
       for (int count = 0; count < launches; ++count)
         if (const LaunchResult result = monitor.launch(*machine, start); result.fault)
           throw Error(*result.fault);
@@ -38,9 +41,9 @@ Workload kernel_workload(const std::string& kernel, int repeats) {
   const auto plan = std::make_shared<RunPlan>(read_run_file(shared_path("kernels/" + kernel + "/run.toml")));
   plan->expectations.clear();
   plan->launches.front().repeat.emplace(Number::whole(repeats), SourceLocation());
-  const auto load = [plan] {
+  const auto load = [plan](const MachineRequest& changes) {
     std::string messages;
-    const std::shared_ptr<Machine> machine = load_plan(*plan, messages);
+    const std::shared_ptr<Machine> machine = load_plan(*plan, changes, messages);
     return [plan, machine, buffers = std::make_shared<Buffers>(*machine, *plan)](Monitor& monitor) {
       if (const RunOutcome outcome = run_plan(*plan, *buffers, monitor); outcome.fault)
         throw Error(*outcome.fault);
@@ -49,13 +52,12 @@ Workload kernel_workload(const std::string& kernel, int repeats) {
   return {kernel, load};
 }
 
-void against_plain(const std::string& what, const Workload& workload, const InspectOptions& options,
+void against_plain(const std::string& what, const Workload& workload, const RunOptions& options,
                    const std::string& goal) {
-  const auto seconds_with = [&](const InspectOptions& tools) {
-    RunOptions chosen{tools};
+  const auto seconds_with = [&](RunOptions chosen) {
     chosen.jobs = 1;
     return [&workload, chosen] {
-      const auto run = workload.load();
+      const auto run = workload.load(chosen.machine);
       return cpu_seconds(
           [&] {
             Monitor monitor(chosen);

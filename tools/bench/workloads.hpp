@@ -10,7 +10,7 @@ namespace tilevm::bench {
 struct Workload {
   std::string name;
   // Loads a fresh machine, so that warming up and compiling count, and returns what launches it.
-  std::function<std::function<void(Monitor&)>()> load;
+  std::function<std::function<void(Monitor&)>(const MachineRequest&)> load;
 };
 
 using Parameters = std::vector<std::pair<const char*, int>>;
@@ -25,7 +25,7 @@ Workload halo_workload(int depth, int steps, int side = 32);
 Workload kernel_workload(const std::string& kernel, int repeats);
 
 // Reports the time with these options, on one host thread. That includes writing their files.
-void against_plain(const std::string& what, const Workload& workload, const InspectOptions& options,
+void against_plain(const std::string& what, const Workload& workload, const RunOptions& options,
                    const std::string& goal);
 
 }  // namespace tilevm::bench

@@ -1,6 +1,6 @@
 # The compilers are one program under several names, so that a package holds LLVM once.
 add_executable(tilevm-asm assembler_command.cpp main.cpp)
-target_link_libraries(tilevm-asm PRIVATE tilevm_cslc tilevm_dpu_clang tilevm_assembler tilevm_limits)
+target_link_libraries(tilevm-asm PRIVATE tilevm_cslc tilevm_dpu_clang tilevm_assembler tilevm_environment tilevm_limits)
 add_dependencies(tilevm_commands tilevm-asm)
 tilevm_install_targets(tilevm-asm)
 

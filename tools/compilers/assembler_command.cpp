@@ -8,22 +8,30 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "tilevm/assembler/csl/sdk/version.hpp"
 #include "tilevm/assembler/driver/build.hpp"
+#include "tilevm/isa/changed_chip.hpp"
+#include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/support/files.hpp"
+#include "tilevm/support/text.hpp"
+#include "tilevm/tools/environment.hpp"
 #include "tilevm/tools/limits.hpp"
 
 namespace tilevm {
 
 int assembler_main(int argc, char** argv) {
-  BuildOptions options{.sdk = csl::sdk_in_environment()};
+  BuildOptions options{.sdk = sdk_in_environment()};
   std::string chip;
+  // How the chip is changed, and the signatures of its custom instructions.
+  std::vector<Setting> changes;
+  std::vector<std::string> signatures;
   // 'c' or 'S' to stop early, 0 to link an image, or getopt's '?' for an unknown option.
   int stage = 0;
-  for (int option = 0; (option = getopt(argc, argv, "m:e:D:I:f:k:s:cS")) != -1;) {
+  for (int option = 0; (option = getopt(argc, argv, "m:M:x:e:D:I:f:k:s:cS")) != -1;) {
     const std::string value = optarg == nullptr ? "" : optarg;
     switch (option) {
       case 'm': chip = value; break;
+      case 'M': changes.push_back({split_definition(value).first, split_definition(value).second}); break;
+      case 'x': signatures.push_back(value); break;
       case 'e': options.entry = value; break;
       case 'D': options.definitions.push_back(definition_of(value)); break;
       case 'I': options.include_folders.push_back(value); break;
@@ -52,7 +60,8 @@ int assembler_main(int argc, char** argv) {
   const auto slowest =
       std::ranges::find_if(inputs, [](const std::string& path) { return has_ending(path, ".c"); });
   return run_build_within_limits(slowest == inputs.end() ? inputs[0] : *slowest, [&](Diagnostics& warnings) {
-    options.chip = &chip_named(chip);
+    options.chip = &changed_chip(chip_named(chip), changes);
+    for (const std::string& signature : signatures) define_custom(options.chip->target, {signature});
     if (stage == 'S')
       deliver(bytes_of(build_assembly(inputs[0], options, warnings)));
     else if (stage == 'c')

@@ -8,6 +8,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "tilevm/support/arguments.hpp"
+#include "tilevm/tools/environment.hpp"
 
 namespace tilevm::dpu {
 namespace {
@@ -15,10 +16,11 @@ namespace {
 namespace flag = clang::driver::options;
 using llvm::StringRef;
 
+// `name` is empty if nothing has chosen one.
 const Chip& dpu_chip_named(const std::string& name) {
-  const Chip& chip = chip_named(name);
-  if (chip.target != Target::dpu) fail({}, "'{}' is not a DPU: the choices are v1A and v1B", name);
-  return chip;
+  if (!name.empty() && chip_named(name).target != Target::dpu)
+    fail({}, "'{}' is not a DPU: the choices are v1A and v1B", name);
+  return chip_for_sdk_compiler(name.empty() ? "v1A" : name, !name.empty());
 }
 
 class Reader {
@@ -27,8 +29,7 @@ class Reader {
 
   CompilerRequest read() {
     const char* version = std::getenv("DPU_ARCH_VERSION");
-    const StringRef chip =
-        arguments_.getLastArgValue(flag::OPT_mcpu_EQ, version && *version ? version : "v1A");
+    const StringRef chip = arguments_.getLastArgValue(flag::OPT_mcpu_EQ, version != nullptr ? version : "");
     options().chip = &dpu_chip_named(chip.str());
     options().c_flags = {"-O0"};
     for (const llvm::opt::Arg* argument : arguments_) read(*argument);

@@ -22,6 +22,7 @@ struct BuildArguments {
   std::string threads;
   std::vector<std::string> definitions;
   std::vector<std::string> include_folders;
+  MachineRequest machine;
 };
 
 struct RunArguments {
@@ -39,17 +40,19 @@ struct AsmArguments {
   bool assembly = false;
 };
 
-// The target, chip, cores, threads, workers, definitions and sets are lists and ranges here.
+// The target, chip, cores, threads, workers, definitions, sets and machines are lists and ranges here.
 struct SweepArguments {
   BuildArguments build;
   std::string workers;
   std::vector<std::string> sets;
+  std::vector<std::string> machines;
   // Passed on to each point's run.
   std::vector<std::string> run_options;
   // The user's own command, which is swept in place of a kernel.
   std::vector<std::string> command;
   std::string format = "table";
   std::string output;
+  std::string report;
   unsigned jobs = 0;
   unsigned timeout_seconds = 0;
 };
@@ -61,5 +64,7 @@ ExitStatus assemble(const AsmArguments& arguments);
 ExitStatus list_image(const BuildArguments& arguments);
 ExitStatus list_instructions(const std::string& target);
 ExitStatus list_kernels();
+// Lists the chips or, given one or any changes, describes that machine.
+ExitStatus list_chips(const std::string& chip, const MachineRequest& machine);
 
 }  // namespace tilevm::command

@@ -41,11 +41,14 @@ CLI::App& add_sweep_command(CLI::App& app, SweepArguments& sweeping) {
       app, "sweep", "Run a kernel, or a command after --, over ranges of values, and rank by cycles",
       sweeping.build);
   command.footer(
-      "--target, --chip, --cores, --threads, --workers, -D and --set take lists (1,2,5) and ranges (1..24,\n"
-      "0..64:8, 1..256*2). A block of two or three axes is written 8x4. A command gets a value as {NAME}.");
+      "--target, --chip, --cores, --threads, --workers, -D, --set and --machine take lists (1,2,5) and\n"
+      "ranges (1..24, 0..64:8, 1..256*2). A block of two or three axes is written 8x4. A command gets a\n"
+      "value as {NAME}, and its machine through TILEVM_OPTIONS.");
   command.get_option("--threads")->type_name("X[xY[xZ]]");
   command.add_option("--workers", sweeping.workers, "As for `tilevm run`")->type_name("N");
   add_repeated(command, "--set", sweeping.sets, "SYMBOL[:TYPE]=VALUES", "Input: one value for each point");
+  add_repeated(command, "--machine", sweeping.machines, "KEY=VALUES|FILES", "Change the machine");
+  command.add_option("--report", sweeping.report, "Write a page with plots")->type_name("FILE");
   command.add_option("--format", sweeping.format, "A table by default")
       ->check(CLI::IsMember({"table", "csv", "json"}).description(""))
       ->type_name("table|csv|json");
@@ -99,6 +102,7 @@ int dispatch(int argc, char** argv) {
   }
   add_repeated(run_command, "--dump", running.dumps, "SYMBOL[:TYPE][=FILE]",
                "Output, to a .npy or .csv file or a value a line");
+  add_machine_option(debug_command, running.options.machine);
   debug_command.add_option("-x,--script", running.options.debug_script, "Read the commands from a file")
       ->type_name("FILE");
   add_run_options(run_command, running.options);
@@ -106,22 +110,31 @@ int dispatch(int argc, char** argv) {
   SweepArguments sweeping{.command = take_swept_command(argc, argv)};
   const CLI::App& sweep_command = add_sweep_command(app, sweeping);
 
-  AsmArguments assembling;
+  // What is built keeps the changes of its own command line, but of TILEVM_OPTIONS only those that it must.
+  AsmArguments assembling{{.machine = running.options.machine.for_compilers()}};
   CLI::App& asm_command =
       add_building_command(app, "asm", "Build an image, an object or assembly text", assembling.build);
+  add_machine_option(asm_command, assembling.build.machine);
   asm_command.add_option("-o", assembling.output, "The file to write")->type_name("FILE");
   CLI::Option* object_flag = asm_command.add_flag("-c", assembling.object, "Stop at objects");
   asm_command.add_flag("-S", assembling.assembly, "Stop at assembly text")->excludes(object_flag);
 
-  BuildArguments listing;
+  BuildArguments listing = assembling.build;
   std::string reference;
   CLI::App& dis_command =
       add_building_command(app, "dis", "Print an image as text that assembles again", listing);
+  add_machine_option(dis_command, listing.machine);
   dis_command.add_option("--reference", reference, "Print a target's instructions instead")
       ->type_name("ipu|dpu|wse");
   const CLI::App& dap_command = *app.add_subcommand(
       "dap", "Debug from an editor, by the Debug Adapter Protocol on standard input and output");
   const CLI::App& kernels_command = *app.add_subcommand("kernels", "List the shipped kernels");
+  std::string chip;
+  MachineRequest changes;
+  CLI::App& chips_command =
+      *app.add_subcommand("chips", "List the chips, or print one as TOML for --machine");
+  chips_command.add_option("CHIP", chip, "The chip to print")->type_name("");
+  add_machine_option(chips_command, changes);
 
   try {
     app.parse(argc, argv);
@@ -142,12 +155,14 @@ int dispatch(int argc, char** argv) {
   // Ctrl-C belongs to the debugger, if there is one.
   if (sweep_command || running.options.debugging == Debugging::off) start_cleanup_thread();
   if (kernels_command) return list_kernels();
+  if (chips_command) return list_chips(chip, changes);
   if (sweep_command) return sweep(sweeping);
   if (!reference.empty()) return list_instructions(reference);
   if (running.build.inputs.empty() && assembling.build.inputs.empty() && listing.inputs.empty()) {
     std::fputs(app.help().c_str(), stderr);
     return bad_input;
   }
+  running.build.machine = running.options.machine;
   if (run_command || debug_command) return run(running);
   return asm_command ? assemble(assembling) : list_image(listing);
 }

@@ -19,6 +19,7 @@ void check_output(const std::string& output, const RunPlan& plan, OutputKind kin
   std::vector<std::string> inputs = plan.build.sources;
   inputs.push_back(plan.file);
   refuse_to_replace(inputs, output);
+  refuse_to_replace(plan.build.machine.files(), output);
   refuse_to_replace(kind == OutputKind::dump ? plan.expected_files() : plan.data_files(), output);
   // Any existing file with a source's ending is refused, since only the compilers know which files a build
   // includes or imports. This also catches an option that took a source because its value was left out.

@@ -104,7 +104,8 @@ RunPlan plan_of(const BuildArguments& arguments) {
       sources.push_back(input);
   }
 
-  const Chip* chip = arguments.chip.empty() ? nullptr : &chip_named(arguments.chip);
+  const Chip* chip = arguments.chip.empty() ? arguments.machine.named_chip() : &chip_named(arguments.chip);
+  if (chip != nullptr) arguments.machine.check_chip(*chip);
   std::optional<Target> target;
   if (chip != nullptr) target = chip->target;
   if (!arguments.target.empty()) target = target_named(arguments.target);
@@ -117,6 +118,7 @@ RunPlan plan_of(const BuildArguments& arguments) {
   if (chip != nullptr) build.chip = chip;
   if (!arguments.cores.empty()) plan.cores.emplace(arguments.cores, SourceLocation{"--cores"});
   if (!arguments.threads.empty()) add_outermost_layer(arguments.threads, plan);
+  build.machine = arguments.machine;
   build.sdk = arguments.sdk;
   if (!arguments.optimisation.empty()) build.c_flags.push_back("-O" + arguments.optimisation);
   build.include_folders.insert(build.include_folders.begin(), arguments.include_folders.begin(),

@@ -50,7 +50,7 @@ ExitStatus run(const RunArguments& arguments) {
   check_run_outputs(arguments.options, dumps, plan);
 
   std::string messages;
-  const std::unique_ptr<Machine> machine = load_plan(plan, messages);
+  const std::unique_ptr<Machine> machine = load_plan(plan, arguments.options.machine, messages);
   print_message(messages);
   Buffers buffers(*machine, plan);
   // A misspelt name should not cost a whole run.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 
 #include "tilevm/emulator/parallel.hpp"
@@ -15,6 +16,7 @@
 #include "tilevm/support/text.hpp"
 #include "tilevm/tools/tilevm/outputs.hpp"
 #include "tilevm/tools/tilevm/plan.hpp"
+#include "tilevm/tools/tilevm/sweep_page.hpp"
 #include "tilevm/tools/tilevm/sweep_rows.hpp"
 
 namespace tilevm::command {
@@ -58,17 +60,22 @@ std::string status_of(int exit_status, const SweepArguments& arguments) {
   return exit_status == bad_input ? "error" : "fault";
 }
 
-std::string options_for(const SweepArguments& arguments, const std::string& statistics_file) {
+std::string options_for(const SweepArguments& arguments, const std::vector<std::string>& machine,
+                        const std::string& statistics_file) {
   const char* inherited = std::getenv("TILEVM_OPTIONS");
   std::string options = inherited == nullptr ? "" : inherited;
   for (const std::string& option : arguments.run_options) options += ' ' + option;
+  // A kernel's `tilevm run` gets these on its command line.
+  if (!arguments.command.empty())
+    for (const std::string& argument : machine) options += fmt::format(" --machine \"{}\"", argument);
   return fmt::format("TILEVM_OPTIONS={} --stats \"{}\"", options, statistics_file);
 }
 
 Row run_point(const SweepArguments& arguments, const std::vector<Dimension>& dimensions, const Point& point) {
   const TemporaryFolder folder;
   const std::string statistics_file = folder / ".statistics.json";
-  std::vector<std::string> command{"env", options_for(arguments, statistics_file)};
+  std::vector<std::string> command{"env",
+                                   options_for(arguments, machine_at(dimensions, point), statistics_file)};
   const std::vector<std::string> words = command_for(arguments, dimensions, point, folder.path());
   if (arguments.timeout_seconds != 0) {
     command.insert(command.end(), {"timeout", "--kill-after=5", std::to_string(arguments.timeout_seconds)});
@@ -92,6 +99,29 @@ Row run_point(const SweepArguments& arguments, const std::vector<Dimension>& dim
   return row;
 }
 
+// Whether a key exists is known only once a point has chosen its chip.
+void check_machines(const SweepArguments& arguments, const std::vector<Dimension>& dimensions) {
+  for (const Dimension& dimension : dimensions) {
+    if (!dimension.changes_machine()) continue;
+    for (const std::string& value : dimension.values) {
+      const std::string argument = machine_at({dimension}, {value}).front();
+      if (!arguments.command.empty() && argument.find_first_of("\"\\") != std::string::npos)
+        fail({"--machine"}, "TILEVM_OPTIONS cannot carry the quote or backslash in '{}'", argument);
+      MachineRequest request;
+      request.add(argument);
+      for (const std::string& output : {arguments.output, arguments.report})
+        refuse_to_replace(request.files(), output);
+    }
+  }
+}
+
+void check_outputs(const SweepArguments& arguments, const RunPlan& plan) {
+  check_output(arguments.output, plan);
+  check_output(arguments.report, plan);
+  if (!arguments.report.empty())
+    refuse_clashing_outputs({{"-o", arguments.output}, {"--report", arguments.report}});
+}
+
 // What would fail at every point is the sweep's own error.
 void check_request(const SweepArguments& arguments, const std::vector<Dimension>& dimensions) {
   const BuildArguments& build = arguments.build;
@@ -101,18 +131,21 @@ void check_request(const SweepArguments& arguments, const std::vector<Dimension>
     if (file.option != "--stats" && names_regular_file(file.path))
       fail({"TILEVM_OPTIONS"}, "with {}, each point of the sweep would overwrite '{}'", file.option,
            file.path);
+  check_machines(arguments, dimensions);
   if (!arguments.command.empty()) {
     if (!build.entry.empty() || !build.optimisation.empty() || !build.include_folders.empty() ||
         !build.sdk.empty())
       fail({}, "--entry, --sdk, -O and -I are for a kernel: a command does its own building");
-    check_output(arguments.output, {});
+    check_outputs(arguments, {});
     return;
   }
   for (const Dimension& dimension : dimensions) {
     for (const std::string& value : dimension.values) {
       if (dimension.prefix == "--target=") target_named(value);
       if (dimension.prefix == "--chip=") chip_named(value);
-      if (dimension.prefix.starts_with("--set=")) refuse_to_replace({value}, arguments.output);
+      if (dimension.prefix.starts_with("--set="))
+        for (const std::string& output : {arguments.output, arguments.report})
+          refuse_to_replace({value}, output);
     }
   }
   // A plan with the swept names but not their values is enough to check the inputs.
@@ -121,7 +154,7 @@ void check_request(const SweepArguments& arguments, const std::vector<Dimension>
     sample.definitions.push_back(split_definition(definition).first);
   const RunPlan plan = plan_of(sample);
   for (const std::string& source : plan.build.sources) read_file(source);
-  check_output(arguments.output, plan);
+  check_outputs(arguments, plan);
   const auto expects_nothing = [](const auto& part) { return part.expectations.empty(); };
   if (expects_nothing(plan) && std::ranges::all_of(plan.launches, expects_nothing))
     fmt::print(stderr, "{}",
@@ -160,13 +193,16 @@ ExitStatus sweep(const SweepArguments& arguments) {
   constexpr const char* erase_line = "\x1b[K";
   if (shows_progress) std::fputs(erase_line, stderr);
 
-  std::ranges::stable_sort(rows, {},
-                           [](const Row& row) { return row.measured ? row.measured->cycles : UINT64_MAX; });
+  std::ranges::stable_sort(
+      rows, {}, [&](const Row& row) { return row.measured ? cost_of(*row.measured, dimensions) : INFINITY; });
   const std::string text = format_rows(dimensions, rows, arguments.format);
   if (arguments.output.empty() || arguments.output == "-")
     fmt::print("{}", text);
   else
     write_file(arguments.output, bytes_of(text));
+  if (!arguments.report.empty())
+    write_file(arguments.report == "-" ? "/dev/stdout" : arguments.report,
+               bytes_of(sweep_page(dimensions, rows)));
   return exit_status_of_sweep(rows);
 }
 

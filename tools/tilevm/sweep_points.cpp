@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/text.hpp"
@@ -122,6 +123,14 @@ std::vector<Dimension> dimensions_of(const SweepArguments& arguments) {
   for (const std::string& set : arguments.sets) add_named("--set=", set);
   if (!arguments.command.empty())
     for (const Dimension& dimension : dimensions) check_used(dimension, arguments.command);
+  unsigned files = 0;
+  for (const std::string& machine : arguments.machines) {
+    if (machine.find('=') != std::string::npos)
+      add_named("--machine=", machine);
+    else
+      add_dimension(dimensions, {++files == 1 ? "machine" : fmt::format("machine{}", files), "--machine="},
+                    machine);
+  }
   return dimensions;
 }
 
@@ -135,6 +144,17 @@ std::vector<Point> points_of(const std::vector<Dimension>& dimensions) {
     points = std::move(longer);
   }
   return points;
+}
+
+std::vector<std::string> machine_at(const std::vector<Dimension>& dimensions, const Point& point) {
+  std::vector<std::string> arguments;
+  for (std::size_t index = 0; index < point.size(); ++index) {
+    if (!dimensions[index].changes_machine()) continue;
+    const std::string key = dimensions[index].prefix.substr(std::string_view("--machine=").size());
+    const bool is_file = key.empty() || (key == "plugin=" && point[index] != "none");
+    arguments.push_back(key + (is_file ? std::filesystem::absolute(point[index]).string() : point[index]));
+  }
+  return arguments;
 }
 
 std::vector<std::string> command_for(const SweepArguments& arguments,

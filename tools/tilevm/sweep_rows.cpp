@@ -1,5 +1,6 @@
 #include "tilevm/tools/tilevm/sweep_rows.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -29,6 +30,7 @@ std::string as_json(const std::vector<Dimension>& dimensions, const std::vector<
                     {"cycles", row.measured->cycles},
                     {"instructions", row.measured->instructions},
                     {"seconds", row.measured->seconds},
+                    {"transfer_seconds", row.measured->transfer_seconds},
                     {"issuing", row.measured->issuing},
                     {"dma", row.measured->dma}});
     else
@@ -54,8 +56,11 @@ Cells first_cells(const Row& row, std::size_t rank) {
 std::string as_csv(const std::vector<Dimension>& dimensions, const std::vector<Row>& rows) {
   // The columns from "cycles" to "dma".
   constexpr std::size_t measured_columns = 5;
-  std::string text = csv_line(
-      heading(dimensions, {"cycles", "instructions", "seconds", "issuing", "dma", "status", "message"}));
+  const bool has_transfers = std::ranges::any_of(dimensions, &Dimension::changes_machine);
+  Cells names =
+      heading(dimensions, {"cycles", "instructions", "seconds", "issuing", "dma", "status", "message"});
+  if (has_transfers) names.emplace_back("transfer_seconds");
+  std::string text = csv_line(names);
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const Row& row = rows[index];
     Cells cells = first_cells(row, index + 1);
@@ -66,6 +71,7 @@ std::string as_csv(const std::vector<Dimension>& dimensions, const std::vector<R
     else
       cells.resize(cells.size() + measured_columns);
     cells.insert(cells.end(), {row.status, row.message});
+    if (has_transfers) cells.push_back(row.measured ? fmt::format("{}", row.measured->transfer_seconds) : "");
     text += csv_line(cells);
   }
   return text;
@@ -74,16 +80,22 @@ std::string as_csv(const std::vector<Dimension>& dimensions, const std::vector<R
 std::string as_table(const std::vector<Dimension>& dimensions, const std::vector<Row>& rows) {
   std::vector<Cells> lines{
       heading(dimensions, {"cycles", "vs best", "time", "instructions", "issuing", "DMA"})};
+  const bool has_transfers = std::ranges::any_of(dimensions, &Dimension::changes_machine) &&
+                             std::ranges::any_of(rows, [](const Row& row) {
+                               return row.measured && row.measured->transfer_seconds != 0;
+                             });
+  if (has_transfers) lines.front().emplace_back("transfers");
   for (const Row& row : rows) {
     Cells& cells = lines.emplace_back(first_cells(row, lines.size()));
     if (!row.measured) continue;
     const Measurement& found = *row.measured;
-    const auto best = static_cast<double>(rows.front().measured->cycles);
+    const auto best = cost_of(*rows.front().measured, dimensions);
     cells.insert(cells.end(),
                  {std::to_string(found.cycles),
-                  best == 0 ? "" : fmt::format("{:.2f}x", static_cast<double>(found.cycles) / best),
+                  best == 0 ? "" : fmt::format("{:.2f}x", cost_of(found, dimensions) / best),
                   fmt::format("{:.2f} us", found.seconds * 1e6), std::to_string(found.instructions),
                   fmt::format("{:.0f}%", 100 * found.issuing), fmt::format("{:.0f}%", 100 * found.dma)});
+    if (has_transfers) cells.push_back(fmt::format("{:.2f} us", found.transfer_seconds * 1e6));
   }
   std::vector<std::size_t> widths(lines.front().size());
   for (const Cells& cells : lines)
@@ -101,12 +113,29 @@ std::string as_table(const std::vector<Dimension>& dimensions, const std::vector
   return text;
 }
 
+// Keeps the parser from storing the long lists.
+bool is_of_totals(int, Json::parse_event_t event, const Json& parsed) {
+  return event != Json::parse_event_t::key || (parsed != "per_core" && parsed != "launches");
+}
+
 }  // namespace
+
+double cost_of(const Measurement& measured, const std::vector<Dimension>& dimensions) {
+  return std::ranges::any_of(dimensions, &Dimension::changes_machine)
+             ? measured.seconds + measured.transfer_seconds
+             : static_cast<double>(measured.cycles);
+}
 
 Measurement read_measurement(const std::string& path) {
   try {
-    const Json statistics = Json::parse(read_text(path));
+    const Json statistics = Json::parse(read_text(path), is_of_totals);
     Measurement found{statistics.at("cycles"), statistics.at("instructions"), statistics.at("seconds")};
+    if (statistics.contains("roofline")) {
+      const Json& roofline = statistics["roofline"];
+      found.roofline = {roofline.at("operations"), roofline.at("bytes"),
+                        roofline.at("peak_operations_per_second"), roofline.at("peak_bytes_per_second")};
+    }
+    found.transfer_seconds = statistics.at("transfer_seconds");
     double waiting = 0;
     for (const Json& thread : statistics.at("threads")) {
       found.issuing += thread.at("issuing").get<double>();
@@ -123,7 +152,7 @@ Measurement read_measurement(const std::string& path) {
 }
 
 bool records_fault(const std::string& path) {
-  const Json statistics = Json::parse(std::ifstream(path), nullptr, false);
+  const Json statistics = Json::parse(std::ifstream(path), is_of_totals, false);
   return statistics.is_object() && statistics.value("faulted", Json()) == true;
 }
 

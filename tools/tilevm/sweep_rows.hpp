@@ -8,6 +8,12 @@
 
 namespace tilevm::command {
 
+// As in the statistics.
+struct Roofline {
+  double operations = 0, bytes = 0;
+  double peak_operations_per_second = 0, peak_bytes_per_second = 0;
+};
+
 struct Measurement {
   std::uint64_t cycles = 0;
   std::uint64_t instructions = 0;
@@ -15,6 +21,8 @@ struct Measurement {
   // Shares of all threads' time, from 0 to 1.
   double issuing = 0;
   double dma = 0;
+  Roofline roofline;
+  double transfer_seconds = 0;
 };
 
 struct Row {
@@ -25,6 +33,10 @@ struct Row {
   // Only for a point that is ok.
   std::optional<Measurement> measured;
 };
+
+// What a point is ranked by: its cycles or, since a changed machine may have another clock or host link, its
+// time with that of the host's transfers.
+double cost_of(const Measurement& measured, const std::vector<Dimension>& dimensions);
 
 // From what --stats wrote. Throws Error.
 Measurement read_measurement(const std::string& path);

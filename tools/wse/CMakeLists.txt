@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_library(tilevm_cslc STATIC cslc.cpp metadata.cpp)
 target_link_libraries(tilevm_cslc
-  PRIVATE tilevm_assembler tilevm_limits CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE tilevm_assembler tilevm_environment tilevm_limits CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(tilevm_cslc PRIVATE -O0)
 target_compile_definitions(tilevm_cslc PRIVATE TILEVM_VERSION="${PROJECT_VERSION}")
 

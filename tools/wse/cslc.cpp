@@ -10,6 +10,7 @@
 #include "tilevm/support/arguments.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/text.hpp"
+#include "tilevm/tools/environment.hpp"
 #include "tilevm/tools/limits.hpp"
 #include "tilevm/tools/wse/metadata.hpp"
 
@@ -26,6 +27,7 @@ struct Request {
   std::string source;
   std::string output = "out";
   std::string chip = "wse2";
+  bool names_chip = false;
   std::string sdk = sdk_in_environment();
   std::vector<std::string> parameters;
   std::vector<std::string> colors;
@@ -102,8 +104,9 @@ std::vector<std::string> reversed_arguments(const CLI::App& command, int count, 
 }
 
 BuildOptions build_options(const Request& request) {
-  BuildOptions build{
-      .chip = &chip_named(request.chip), .include_folders = request.import_paths, .sdk = request.sdk};
+  BuildOptions build{.chip = &chip_for_sdk_compiler(request.chip, request.names_chip),
+                     .include_folders = request.import_paths,
+                     .sdk = request.sdk};
   for (const std::string& folder : split(request.environment_import_paths, ":"))
     if (!folder.empty()) build.include_folders.push_back(folder);
   for (const auto* settings : {&request.parameters, &request.colors}) {
@@ -118,7 +121,7 @@ BuildOptions build_options(const Request& request) {
   return build;
 }
 
-Options compiler_options(const Request& request) {
+Options compiler_options(const Request& request, const wse::Chip& chip) {
   if (request.fabric_size.size() != 2) fail({}, "--fabric-dims takes WIDTH,HEIGHT");
   if (request.fabric_offset.size() != 2) fail({}, "--fabric-offsets takes X,Y");
   Options options = request.options;
@@ -133,8 +136,8 @@ Options compiler_options(const Request& request) {
     if (colon == 0 || colon == std::string::npos || colon + 1 == setting.size() ||
         !CLI::detail::lexical_cast(setting.substr(colon + 1), address))
       fail({}, "'{}' in --link-section-start-address-bytes is not of the form SECTION:ADDRESS", setting);
-    if (address >= wse::memory_size)
-      fail({}, "the section of '{}' would start beyond a PE's {} bytes", setting, wse::memory_size);
+    if (address >= chip.memory_size)
+      fail({}, "the section of '{}' would start beyond a PE's {} bytes", setting, chip.memory_size);
     options.section_addresses[std::string(trimmed(setting.substr(0, colon)))] = address;
   }
   return options;
@@ -160,7 +163,7 @@ void print_routes(const Compilation& compilation) {
 
 void build(const Request& request, Diagnostics& warnings) {
   const BuildOptions build = build_options(request);
-  const Options options = compiler_options(request);
+  const Options options = compiler_options(request, wse::as_wse(*build.chip));
   const Compilation compilation = compile(request.source, build, options, warnings);
   if (request.memcpy && options.fabric_width != 0) check_room_for_memcpy(request, options, compilation);
 
@@ -184,7 +187,7 @@ void build(const Request& request, Diagnostics& warnings) {
   if (request.shows_routes) print_routes(compilation);
   if (request.verbose)
     fmt::print(stderr, "{} x {} PEs for {} and SDK {}: {} evaluations, {} programs\n", compilation.width,
-               compilation.height, request.chip, name_of(compilation.sdk), compilation.evaluations,
+               compilation.height, build.chip->name, name_of(compilation.sdk), compilation.evaluations,
                compilation.programs);
 }
 
@@ -199,6 +202,7 @@ int cslc_main(int argc, char** argv) {
   try {
     command.allow_extras()->parse(reversed_arguments(command, argc, argv));
     refuse_misread_arguments(command, {"cslc"});
+    request.names_chip = command.count("--arch") != 0;
   } catch (const CLI::Success& shown) {
     return command.exit(shown);
   } catch (const CLI::ParseError& error) {

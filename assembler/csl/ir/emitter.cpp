@@ -107,7 +107,8 @@ Value Emitter::address_of(const Value& value) {
 
 Value Emitter::allocate(const Type* type, std::uint32_t alignment) {
   if (type->size > largest_runtime_object)
-    env_.position.fail("a '{}' takes {} bytes, but a PE has only 48 KiB", type->name, type->size);
+    env_.position.fail("a '{}' takes {} bytes, which is more than a PE's addresses reach", type->name,
+                       type->size);
   return Value::at_run_time(env_.types.address,
                             builder().allocate(type->size, std::max(alignment, type->alignment)));
 }
@@ -305,7 +306,8 @@ std::string Emitter::symbol_of(const std::shared_ptr<Object>& object) {
   require_runtime_type(type);
   if (type.size > largest_runtime_object) {
     if (!object->name.empty()) env_.position.here = object->declared;
-    env_.position.fail("this '{}' takes {} bytes, but a PE has only 48 KiB", type.name, type.size);
+    env_.position.fail("this '{}' takes {} bytes, which is more than a PE's addresses reach", type.name,
+                       type.size);
   }
   if (object->name.empty()) return objects_[object] = anonymous_constant(object->value);
 

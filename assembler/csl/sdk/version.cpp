@@ -1,11 +1,8 @@
 #include "tilevm/assembler/csl/sdk/version.hpp"
 
 #include <fmt/ranges.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/StringSaver.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/text.hpp"
@@ -25,21 +22,6 @@ SdkVersion sdk_named(std::string_view name) {
     for (std::size_t i = 0; i < version_names.size(); ++i)
       if (name.substr(0, patch) == version_names[i]) return static_cast<SdkVersion>(i);
   fail({}, "--sdk takes one of {}, not '{}'", fmt::join(version_names, ", "), name);
-}
-
-std::string sdk_in_environment() {
-  const char* text = std::getenv("TILEVM_OPTIONS");
-  llvm::BumpPtrAllocator memory;
-  llvm::StringSaver saver(memory);
-  llvm::SmallVector<const char*> words;
-  llvm::cl::TokenizeGNUCommandLine(text == nullptr ? "" : text, saver, words);
-  std::string chosen;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    llvm::StringRef word = words[i];
-    if (word.consume_front("--sdk=")) chosen = word;
-    if (word == "--sdk" && i + 1 < words.size()) chosen = words[++i];
-  }
-  return chosen;
 }
 
 }  // namespace tilevm::csl

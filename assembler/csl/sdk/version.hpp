@@ -31,7 +31,4 @@ std::string_view name_of(SdkVersion version);
 // From "1.4" or "1.4.0". Throws Error.
 SdkVersion sdk_named(std::string_view name);
 
-// What --sdk says in TILEVM_OPTIONS, or nothing.
-std::string sdk_in_environment();
-
 }  // namespace tilevm::csl

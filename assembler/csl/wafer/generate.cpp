@@ -18,8 +18,10 @@
 #include "tilevm/support/platform/process.hpp"
 
 #ifdef TILEVM_THREAD_SANITIZER
-// LLVM's table of types is a local static, whose guard the sanitizer cannot see in an uninstrumented library.
-extern "C" const char* __tsan_default_suppressions() { return "race:llvm::SDNode::getValueType"; }
+// LLVM's tables are local statics, whose guards the sanitizer cannot see in an uninstrumented library.
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:llvm::SDNode::getValueType\nrace:llvm::DWARFExpression::Operation";
+}
 #endif
 
 namespace tilevm::csl {

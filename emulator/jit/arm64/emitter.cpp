@@ -138,7 +138,8 @@ class Arm64Emitter final : public Emitter {
   void call(const CallFunction& op, const VectorSet& live) override {
     for (unsigned index = 0; index < op.sources.size(); ++index)
       code_.copy(a64::WRegister(index), op.sources[index]);
-    call_host(reinterpret_cast<std::uintptr_t>(op.function), live);
+    if (op.bound != nullptr) masm_.Mov(a64::x3, reinterpret_cast<std::uintptr_t>(op.context));
+    call_host(op.address(), live);
   }
 
   void keep_result(Operand destination) override { code_.keep(destination, w0); }
@@ -219,6 +220,15 @@ class Arm64Emitter final : public Emitter {
 
   void emit(const Move& op) { code_.emit(op); }
   void emit(const LookUp& op) { code_.emit(op); }
+
+  void emit(const Count& op) {
+    masm_.Ldr(x1, in_frame(offsetof(Frame, environment)));
+    masm_.Ldr(x1, MemOperand(x1, offsetof(Environment, counters)));
+    const MemOperand counter = after(MemOperand(x1), op.counter * sizeof(std::uint64_t));
+    masm_.Ldr(x2, counter);
+    masm_.Add(x2, x2, 1);
+    masm_.Str(x2, counter);
+  }
 
   void emit(const Compute& op) {
     const bool is_on_words = position_of(op.function) < WordFunctions::size;

@@ -28,6 +28,7 @@ class Driver {
     result.landings.resize(routine.block_at.size());
     result.landing_costs = routine.landing_costs;
     result.landing_costs.resize(routine.block_at.size());
+    result.counted = routine.counted;
   }
 
   bool run() {
@@ -225,7 +226,7 @@ class Driver {
     block_ = &block;
     falls_through_ = true;
     for (const Op& op : routine_.ops_of(block)) {
-      if (holds<Move, Compute, ReadLanes, WriteLanes, LookUp, Load, Store>(op))
+      if (holds<Move, Compute, ReadLanes, WriteLanes, LookUp, Load, Store, Count>(op))
         emitter_.execute(op);
       else
         std::visit([this](const auto& each) { emit(each); }, op);

@@ -44,6 +44,8 @@ struct MachineCode {
   std::vector<Entrance> entrances;
   std::vector<const std::uint8_t*> landings;
   std::vector<Cost> landing_costs;
+  // As Routine::counted.
+  std::vector<std::vector<std::uint32_t>> counted;
 };
 
 }  // namespace tilevm::jit

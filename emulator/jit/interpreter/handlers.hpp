@@ -41,6 +41,7 @@ struct Slot {
   union {
     const std::uint16_t* table = nullptr;
     WordFunction function;
+    core::BoundFunction bound;
     Helper::Function helper;
   };
   union {
@@ -136,6 +137,12 @@ inline bool time_step(const Slot* slot, Word* registers, Cost clock, Frame& fram
   return true;
 }
 
+// The interpreter's blocks are single instructions.
+inline bool count_step(const Slot* slot, Word*, Cost, Frame& frame) {
+  ++frame.environment->executions[slot->address];
+  return true;
+}
+
 inline bool nothing_step(const Slot*, Word*, Cost, Frame&) { return true; }
 inline bool leave_step(const Slot*, Word*, Cost, Frame&) { return false; }
 
@@ -149,6 +156,12 @@ bool guard_step(const Slot* slot, Word* registers, Cost, Frame& frame) {
 inline bool function_step(const Slot* slot, Word* registers, Cost, Frame& frame) {
   const auto source = [&](Position position) { return get<Word>(slot, position, registers, frame); };
   put(slot, registers, frame, slot->function(source(a), source(b), source(c)));
+  return true;
+}
+
+inline bool bound_function_step(const Slot* slot, Word* registers, Cost, Frame& frame) {
+  const auto source = [&](Position position) { return get<Word>(slot, position, registers, frame); };
+  put(slot, registers, frame, slot->bound(source(a), source(b), source(c), slot->argument));
   return true;
 }
 

@@ -236,8 +236,16 @@ class Interpreter::Builder {
   }
 
   void add_op(const CallFunction& op) {
-    add(then_next<function_step>, op.d, op.sources).function = op.function;
+    if (op.bound == nullptr) {
+      add(then_next<function_step>, op.d, op.sources).function = op.function;
+      return;
+    }
+    Slot& slot = add(then_next<bound_function_step>, op.d, op.sources);
+    slot.bound = op.bound;
+    slot.argument = op.context;
   }
+
+  void add_op(const Count&) { add(then_next<count_step>); }
   void add_op(const Jump& op) { add(jump<Mode::immediate>).values[c] = op.target; }
 
   void add_op(const Branch& op) {

@@ -65,6 +65,10 @@ struct Environment {
   // Where a routine that logs its jumps writes the next one. A run stops when the log is full.
   TakenJump* log = nullptr;
   TakenJump* log_end = nullptr;
+  // Where a routine that counts its instructions does so (jit/tally.hpp): by address if it is interpreted,
+  // and by Count::counter if it is compiled.
+  std::uint64_t* executions = nullptr;
+  std::uint64_t* counters = nullptr;
 };
 
 // The instruction before which a run stopped, and the clock there.

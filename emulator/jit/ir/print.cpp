@@ -94,6 +94,9 @@ class Printer {
   std::string text(const ExitIf& op) const { return "if " + text(op.condition); }
   std::string text(const CallHelper& op) const { return fmt::format("call helper {}", op.helper); }
   std::string text(const CallFunction& op) const { return "call" + text(op.sources); }
+  std::string text(const Count& op) const {
+    return fmt::format("count {}", fmt::join(routine_.counted[op.counter], ", "));
+  }
   std::string text(const Jump& op) const { return fmt::format("jump {}", op.target); }
   std::string text(const Branch& op) const {
     return fmt::format("if {}, jump {}", text(op.condition), op.target);

@@ -179,7 +179,14 @@ void Recorder::guard_rare_bits() {
 
 std::uint32_t Recorder::add_exit(Exit::Kind kind, std::uint32_t address) {
   recording_.exits.push_back({kind, address, spent_, registers_.write_backs(every_register)});
+  if (const std::optional<Count> count = count_completed()) recording_.exits.back().ops.emplace_back(*count);
   return static_cast<std::uint32_t>(recording_.exits.size() - 1);
+}
+
+std::optional<Count> Recorder::count_completed() {
+  if (!guest_.conventions.counts_instructions || completed_.empty()) return std::nullopt;
+  routine_.counted.push_back(completed_);
+  return Count{static_cast<std::uint32_t>(routine_.counted.size() - 1)};
 }
 
 std::uint32_t Recorder::exit_before_instruction(Exit::Kind kind) {
@@ -211,6 +218,7 @@ void Recorder::begin_block() {
   claims_.clear();
   guards_.clear();
   spent_ = 0;
+  completed_.clear();
 }
 
 void Recorder::begin_instruction(std::uint32_t address) {
@@ -231,6 +239,7 @@ Recorder::Flow Recorder::end_instruction(Cost cost) {
   for (const auto& [first, lanes, value] : writes_)
     lanes == 0 ? registers_.write(first, value) : registers_.write_lanes(first, lanes, value);
   spent_ += cost;
+  completed_.push_back(address_);
   if (!jump_truth_.is_constant()) return Flow::branches;
   return jump_truth_ == 0 ? Flow::falls_through : Flow::jumps;
 }
@@ -248,6 +257,7 @@ void Recorder::follow_branch(std::uint32_t otherwise) {
 
 Recording& Recorder::end_block(const RegisterSet& unwanted) {
   for (const Op& op : registers_.write_backs(~unwanted)) add(op);
+  if (const std::optional<Count> count = count_completed()) add(*count);
   if (leaves_)
     add(Leave{address_});
   else if (!jump_truth_.is_constant())

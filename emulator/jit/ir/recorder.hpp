@@ -150,6 +150,8 @@ class Recorder {
   void guard_rare_bits();
   std::uint32_t exit_before_instruction(Exit::Kind kind);
   std::uint32_t add_exit(Exit::Kind kind, std::uint32_t address);
+  // Empty unless the routine counts its instructions, and the block has completed some.
+  std::optional<Count> count_completed();
 
   const Guest& guest_;
   Routine& routine_;
@@ -163,6 +165,7 @@ class Recorder {
   std::vector<std::uint32_t> claims_;
   std::vector<std::uint32_t> guards_;
   Cost spent_ = 0;
+  std::vector<std::uint32_t> completed_;
 
   // The instruction.
   std::uint32_t address_ = 0;

@@ -157,10 +157,24 @@ struct CallHelper {
 
 // Calls a pure function that the IR lacks.
 struct CallFunction {
+  std::uintptr_t address() const {
+    return bound != nullptr ? reinterpret_cast<std::uintptr_t>(bound)
+                            : reinterpret_cast<std::uintptr_t>(function);
+  }
+
   Operand d;
   WordFunction function = nullptr;
   std::array<Operand, 3> sources;
   std::uint32_t live = 0;
+  // If this is set, it is called in place of `function`, and gets the context after the sources.
+  core::BoundFunction bound = nullptr;
+  const void* context = nullptr;
+};
+
+// Notes that some instructions have been executed: those of a block, or those before one of its exits.
+struct Count {
+  // An index into Routine::counted.
+  std::uint32_t counter = 0;
 };
 
 // The rest end a block. Without one of them it goes on to the next block, as it does after a branch that is
@@ -191,7 +205,7 @@ struct Leave {
 };
 
 using Op = std::variant<Move, Compute, ReadLanes, WriteLanes, LookUp, ReadTime, Claim, Load, Store, ExitIf,
-                        CallHelper, CallFunction, Jump, Branch, JumpIndirect, Leave>;
+                        CallHelper, CallFunction, Count, Jump, Branch, JumpIndirect, Leave>;
 
 struct Exit {
   enum class Kind : std::uint8_t {
@@ -255,6 +269,7 @@ struct Conventions {
   // A load leaves its stamp even if nothing uses its value.
   bool stamps_every_load = false;
   bool logs_jumps = false;
+  bool counts_instructions = false;
   // Registers that never move into the host's. All that are read or written as lanes must be among them.
   RegisterSet kept_in_memory;
   // The *landing cost* of each address: what a jump to it costs on top. It is 0 beyond the end of this list.
@@ -283,6 +298,8 @@ struct Routine : Conventions {
   std::vector<Vector> constants;
   std::vector<Helper> helpers;
   std::vector<Live> live_at_calls;
+  // For each counter, the addresses of the instructions that it stands for.
+  std::vector<std::vector<std::uint32_t>> counted;
 
   std::uint32_t instruction_count() const { return static_cast<std::uint32_t>(block_at.size() - 1); }
   std::span<const Op> ops_of(const Block& block) const {

@@ -150,4 +150,12 @@ Value called(WordFunction applied, Value a, Value b, Value c) {
           recorder->add(CallFunction{.function = applied, .sources = {a.operand, b.operand, c.operand}})};
 }
 
+Value call_bound(core::BoundFunction function, const void* context, Value a, Value b, Value c) {
+  Recorder* recorder = recorder_among(a, b, c);
+  if (recorder == nullptr) return function(a.bits(), b.bits(), c.bits(), context);
+  return {recorder,
+          recorder->add(CallFunction{
+              .sources = {a.operand, b.operand, c.operand}, .bound = function, .context = context})};
+}
+
 }  // namespace tilevm::jit

@@ -51,6 +51,8 @@ Operand operand_in(Recorder& recorder, const VectorValue& value);
 
 // A call of a function that the IR lacks.
 Value called(WordFunction applied, Value a, Value b = 0, Value c = 0);
+// What core::call_bound is for concrete values.
+Value call_bound(core::BoundFunction function, const void* context, Value a, Value b, Value c);
 
 template <class F>
 auto on_vectors(const auto&... sources) {

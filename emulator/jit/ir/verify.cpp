@@ -61,7 +61,7 @@ class Verifier {
     require(time_of(exit.spent) <= time_of(block.cost), "its exit costs more than the block");
     const Live in_block = defined_;
     for (const Op& op : exit.ops) {
-      require(holds<Move, Compute, LookUp, WriteLanes>(op), "its exit does more than write registers");
+      require(holds<Move, Compute, LookUp, WriteLanes, Count>(op), "its exit does more than write registers");
       check(op);
     }
     defined_ = in_block;
@@ -165,6 +165,7 @@ class Verifier {
   void check_own(const CallHelper& op) const {
     require(op.helper < routine_.helpers.size(), "no such helper");
   }
+  void check_own(const Count& op) const { require(op.counter < routine_.counted.size(), "no such counter"); }
   void check_own(const Jump& op) const { check_target(op.target); }
   void check_own(const Branch& op) const { check_condition(op.condition), check_target(op.target); }
   void check_own(const JumpIndirect& op) const { require_type(op.target, Type::word); }

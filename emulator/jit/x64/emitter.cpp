@@ -122,6 +122,10 @@ class X64Emitter final : public Emitter, private Assembler {
       store_lanes(lanes_at(write->first), in_vector_register(write->source, ymm14),
                   write->count * sizeof(Word));
       address_in_rax.reset();
+    } else if (const auto* count = std::get_if<Count>(&op)) {
+      mov(rcx, qword[rsp + offsetof(Frame, environment)]);
+      mov(rcx, qword[rcx + offsetof(Environment, counters)]);
+      add(qword[rcx + count->counter * sizeof(std::uint64_t)], 1);
     } else {
       std::visit(
           [this](const auto& each) {
@@ -157,10 +161,11 @@ class X64Emitter final : public Emitter, private Assembler {
 
   // rdi comes last, since the other sources may be found through it.
   void call(const CallFunction& op, const VectorSet& live) override {
-    call_host(reinterpret_cast<std::uintptr_t>(op.function), live, [&] {
+    call_host(op.address(), live, [&] {
       copy(edx, op.sources[2]);
       copy(esi, op.sources[1]);
       copy(edi, op.sources[0]);
+      if (op.bound != nullptr) mov(rcx, reinterpret_cast<std::uintptr_t>(op.context));
     });
   }
 

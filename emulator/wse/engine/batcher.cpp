@@ -1,5 +1,8 @@
 #include "tilevm/emulator/wse/engine/batcher.hpp"
 
+#include <numeric>
+
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/state/origins.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"
 
@@ -69,7 +72,10 @@ bool Batcher::is_promising(Cycle now) {
   }
   // After a long scan, the next waits until the wafer has done as much work as the scan was.
   hops_for_next_try_ = scanned > cheap_scan ? totals().hops + scanned : 0;
-  period_ = has_shallow_queue ? turn_period * fabric_.chip.shallow_queue_cycles : turn_period;
+  const Chip& chip = fabric_.chip;
+  period_ = has_shallow_queue ? turn_period * chip.shallow_queue_cycles : turn_period;
+  // A link that is too shallow for its latency carries wavelets in bursts, one for each round trip.
+  if (chip.link_depth <= chip.hop_cycles) period_ = std::lcm(period_, chip.hop_cycles + 1);
   return scanned == count && sends;
 }
 
@@ -156,6 +162,8 @@ bool Batcher::trace_flow(const Transfer& source, std::uint64_t& hops) {
     if (!lane.is_plain || pe->router.has_swaps || lane.current.rx != 1U << side) return false;
     const Sides outward = fabric_.outward_sides(*pe);
     if ((lane.current.tx & outward) != 0) stage.edge_lane = &lane;
+    stage.pe = pe;
+    stage.exits = lane.current.tx & ~outward;
     for (unsigned to = 0; to < side_count; ++to) {
       if (((lane.current.tx & ~outward) >> to & 1) == 0) continue;
       if (lane.outputs[to] == nullptr) return false;
@@ -262,6 +270,8 @@ void Batcher::run_flows(std::uint64_t periods) {
     stage->pipe->pass(&payloads[start], count, periods * period_);
     if (stage->origins != nullptr) stage->origins->delay_by(periods * period_);
     if (stage->edge_lane != nullptr) stage->edge_lane->lost += count;
+    if (fabric_.is_counted && stage->exits != 0)
+      count_hops(counts_of(*stage->pe, results_.front().arena), stage->exits, count);
     if (stage->reader != nullptr) {
       Word* input = &payloads[start];
       if (sends_onward(*stage)) start -= count;

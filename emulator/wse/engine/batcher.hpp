@@ -44,6 +44,9 @@ class Batcher {
     Lane* edge_lane = nullptr;
     // Null unless the fabric tracks where wavelets come from.
     OriginLog* origins = nullptr;
+    // The PE that takes from the pipe, and the sides to which its router passes the wavelets on.
+    Pe* pe = nullptr;
+    Sides exits = 0;
   };
 
   struct Totals {

@@ -37,6 +37,14 @@ Counters Simulation::counters() const {
   return sum;
 }
 
+std::vector<std::uint64_t> Simulation::executions(const Code& code) const {
+  std::vector<std::uint64_t> sums(code.size);
+  for (const JobResults& results : results_)
+    if (code.number < results.tallies.size() && results.tallies[code.number])
+      std::ranges::transform(sums, results.tallies[code.number]->totals(), sums.begin(), std::plus());
+  return sums;
+}
+
 std::span<std::vector<Effect>> Simulation::task_start_effects() {
   task_start_effects_.resize(fabric_.core_count());
   return task_start_effects_;
@@ -124,6 +132,10 @@ std::uint64_t Simulation::state_size() const {
 void Simulation::save(Spool& spool) const {
   spool.append_value(now_);
   spool.append_value(counters());
+  spool.append_value(fabric_.is_counted);
+  if (fabric_.is_counted)
+    for (const Code& code : fabric_.codes)
+      for (const std::uint64_t times : executions(code)) spool.append_value(times);
   for (const JobResults& results : results_) results.arena.save(spool);
   fabric_.save(spool);
 }
@@ -142,6 +154,10 @@ void Simulation::restore(Spool::Reader& reader) {
   forget_progress();
   now_ = frontier_ = reader.read<Cycle>();
   static_cast<Counters&>(results_.front()) = reader.read<Counters>();
+  if (reader.read<bool>())
+    for (const Code& code : fabric_.codes)
+      for (std::uint32_t index = 0; index < code.size; ++index)
+        results_.front().tally_of(code)[index] = reader.read<std::uint64_t>();
   for (JobResults& results : results_) results.arena.restore(reader);
   fabric_.restore(reader);
 }

@@ -24,6 +24,8 @@ class Simulation {
   bool is_quiet();
   // The counts of all PEs since the image was loaded.
   Counters counters() const;
+  // How often they have executed each instruction of a program, if the wafer is counted.
+  std::vector<std::uint64_t> executions(const Code& code) const;
 
   // Null unless the run under way is profiled.
   Profiler* profiler() const { return profiler_; }

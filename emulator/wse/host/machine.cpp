@@ -45,7 +45,7 @@ class EmulatedWafer final : public Wafer {
       return Machine::locate(core, name);
     const Symbol* variable = variable_at(code, address);
     const std::uint32_t end =
-        variable != nullptr ? variable->address + code.extent_of(*variable) : memory_size;
+        variable != nullptr ? variable->address + code.extent_of(*variable) : fabric_.chip.memory_size;
     return Placement{data_space, address, end - std::min<std::uint32_t>(address, end), variable};
   }
 
@@ -133,7 +133,7 @@ class EmulatedWafer final : public Wafer {
           Diagnostic::warning({}, "nothing ran: no PE has a function 'main' or an active task")
               .help("name the function to start with --entry"));
     return {std::move(result.statistics), std::move(result.fault), std::move(result.warnings),
-            result.fault_origin};
+            result.fault_origin, std::move(result.counts)};
   }
 
   void call(std::string_view function, std::span<const std::uint32_t> arguments) override {

@@ -202,9 +202,10 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
 }
 
 void RunLoop::attach_observers(const EngineOptions& options) {
-  // A debugger's copy of the wafer goes back and forth, and leaves checking to the original.
+  // A debugger's copy of the wafer goes back and forth, and leaves checking and counting to the original.
   fabric_.is_checked =
       (fabric_.is_checked || options.findings != nullptr) && debug_hooks_of(options) == nullptr;
+  fabric_.is_counted = (fabric_.is_counted || options.counts) && debug_hooks_of(options) == nullptr;
   if (options.observer != nullptr && debug_hooks_of(options) == nullptr) {
     fabric_.tracks_origins |= options.observer->interest.origins;
     if (!needs_stepper(options)) selected_.begin_run(simulation_, *options.observer);
@@ -242,6 +243,7 @@ RunResult RunLoop::run(const Goal& goal, const EngineOptions& options) {
     history_.rewind(simulation_.now());
   result.statistics.cycles = simulation_.now() - start;
   add_counts(result, before, simulation_.counters());
+  if (fabric_.is_counted) result.counts = count_report_.take(simulation_);
   if (options.profile != nullptr) profiler_->end(result.statistics);
   return result;
 }

@@ -3,6 +3,7 @@
 // Runs a wafer until the host's goal is met, or a fault, a deadlock or a limit ends the run. The goal is
 // looked at between epochs, at the same cycles on every engine, so all agree on where a run ends.
 
+#include "tilevm/emulator/wse/host/count_report.hpp"
 #include "tilevm/emulator/wse/host/history.hpp"
 #include "tilevm/emulator/wse/profile/profiler.hpp"
 #include "tilevm/emulator/wse/report/fault_report.hpp"
@@ -53,6 +54,7 @@ class RunLoop {
   Diagnostics warnings_given_;
   FaultReporter reporter_;
   SelectedPes selected_;
+  CountReport count_report_;
   // Made for the first run that is profiled.
   std::optional<Profiler> profiler_;
 };

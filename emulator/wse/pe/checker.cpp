@@ -167,7 +167,7 @@ class TickChecker final : public check::ValueChecker {
 
   void check_operand(Cursor cursor, std::uint32_t length, bool writes) {
     const Span bytes = cursor.span(length);
-    if (bytes.empty() || !bytes.is_in_memory()) return;
+    if (bytes.empty() || !bytes.is_in_memory(tick_.chip())) return;
     if (stays_in_variable(cursor, bytes) && pe_.streams.empty() && !meets_open_access(checks_, bytes)) return;
     const check::Object variable = variable_of(cursor);
     for (std::uint32_t count = 0; length != 0; length -= count, cursor.skip(count)) {
@@ -197,7 +197,7 @@ class TickChecker final : public check::ValueChecker {
   std::string register_name(unsigned number) const override { return reg::name(number); }
 
   Area area_of(Space, Word address) const override {
-    return address >= pe_.code->stack && address < memory_size ? Area::stack : Area::data;
+    return address >= pe_.code->stack && address < tick_.chip().memory_size ? Area::stack : Area::data;
   }
   std::string area_name(Space space, Word address) const override {
     return area_of(space, address) == Area::stack ? "the stack" : "";
@@ -222,7 +222,8 @@ class TickChecker final : public check::ValueChecker {
   check::UndefinedData load(const check::Site& site, unsigned index, Trial::Access access) override {
     const Span bytes{static_cast<int>(access.address), static_cast<int>(access.address + access.size)};
     check::UndefinedData data;
-    if (site.accesses[index].loaded == 0 || bytes.end > static_cast<int>(memory_size)) return data;
+    if (site.accesses[index].loaded == 0 || bytes.end > static_cast<int>(tick_.chip().memory_size))
+      return data;
     const std::span<std::uint8_t> bits = data.bytes().first(access.size);
     for (const Race& race : enter_access(tick_, Elements::of(bytes), false)) {
       data.suspicion = suspicion_of(race, {access.address, access.size});
@@ -241,7 +242,7 @@ class TickChecker final : public check::ValueChecker {
   void store(const check::Site&, Word address, ByteView data,
              const check::UndefinedData& undefined) override {
     const Span bytes{static_cast<int>(address), static_cast<int>(address + data.size())};
-    if (bytes.end > static_cast<int>(memory_size)) return;
+    if (bytes.end > static_cast<int>(tick_.chip().memory_size)) return;
     check_elements(Elements::of(bytes), {}, true, !holds(address, data));
     for (int byte = bytes.begin; byte < bytes.end; ++byte)
       if (undefined.bytes()[byte - bytes.begin] == 0xff)
@@ -267,6 +268,8 @@ class TickChecker final : public check::ValueChecker {
 };
 
 }  // namespace
+
+void try_meaning(const Operation& op, Trial& trial) { TrialMachine{trial}.execute(op); }
 
 const check::ProgramFacts& facts_of(const Code& code) {
   return code.facts.get(*code.program, [&](std::uint32_t slot) {
@@ -303,7 +306,7 @@ void check_stream_start(Tick& tick, Stream& stream) {
 
 void check_element(Tick& tick, const Cursor& cursor, std::optional<Word> stored) {
   const Span bytes{cursor.address, cursor.address + cursor.size};
-  if (!bytes.is_in_memory() || (tick.stream != nullptr && tick.stream->is_plain)) return;
+  if (!bytes.is_in_memory(tick.chip()) || (tick.stream != nullptr && tick.stream->is_plain)) return;
   if (tick.stream != nullptr) acquire_sources(tick);
   TickChecker checker(tick);
   const bool changes = !stored || !checker.holds(cursor.address, bytes_in(*stored).first(cursor.size));
@@ -312,7 +315,7 @@ void check_element(Tick& tick, const Cursor& cursor, std::optional<Word> stored)
 
 void check_other_store(Tick& tick, std::uint16_t address, int size) {
   const Span bytes{address, address + size};
-  if (!bytes.is_in_memory()) return;
+  if (!bytes.is_in_memory(tick.chip())) return;
   if (tick.stream != nullptr) acquire_sources(tick);
   TickChecker(tick).check_elements(Elements::of(bytes), {}, true);
 }

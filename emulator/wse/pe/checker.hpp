@@ -10,6 +10,8 @@
 namespace tilevm::wse {
 
 const check::ProgramFacts& facts_of(const Code& code);
+// Executes a scalar meaning on a trial's registers.
+void try_meaning(const Operation& op, check::Trial& trial);
 // How lowered code is checked. Its helpers' context is the Tick.
 check::Instrumentation instrumentation();
 

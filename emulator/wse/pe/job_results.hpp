@@ -3,6 +3,7 @@
 // A job is the share of the ticks that one host thread runs at a time. Each job has results of its own, so
 // that ticks need no locks.
 
+#include "tilevm/emulator/jit/tally.hpp"
 #include "tilevm/emulator/wse/pe/pending_diagnostic.hpp"
 #include "tilevm/emulator/wse/state/pe.hpp"
 
@@ -22,6 +23,12 @@ struct Counters {
 };
 
 struct alignas(64) JobResults : Counters {
+  jit::Tally& tally_of(const Code& code) {
+    if (tallies.size() <= code.number) tallies.resize(code.number + 1);
+    if (!tallies[code.number]) tallies[code.number] = std::make_unique<jit::Tally>(code.size);
+    return *tallies[code.number];
+  }
+
   // `lines` are those that PEs have printed.
   std::vector<PendingDiagnostic> faults, warnings, lines;
   // No PE has run ahead into this cycle. It may exceed `active_until`, since a fault and some instructions
@@ -34,6 +41,8 @@ struct alignas(64) JobResults : Counters {
   Arena arena;
   // Streams that have ended, kept for reuse since an arena frees nothing.
   std::vector<Stream*> spare_streams;
+  // By program, for a wafer that is counted. One that this job has not run has none.
+  std::vector<std::unique_ptr<jit::Tally>> tallies;
 };
 
 }  // namespace tilevm::wse

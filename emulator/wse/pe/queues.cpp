@@ -26,13 +26,15 @@ void rebind_input(const Chip& chip, Pe& pe, unsigned colour) {
 
 Pipe& delivery_pipe(Tick& tick, unsigned colour) {
   Pipe*& pipe = tick.lane(colour).delivery;
-  if (pipe == nullptr) pipe = tick.results.arena.make<Pipe>(delivery_capacity(tick.chip(), tick.pe, colour));
+  if (pipe == nullptr)
+    pipe = Pipe::make(tick.results.arena, delivery_capacity(tick.chip(), tick.pe, colour),
+                      tick.chip().deepest_queue);
   return *pipe;
 }
 
 Pipe& sending_pipe(Tick& tick, unsigned colour, unsigned depth) {
   Pipe*& pipe = tick.lane(colour).inputs[ramp];
-  if (pipe == nullptr) pipe = tick.results.arena.make<Pipe>(0);
+  if (pipe == nullptr) pipe = Pipe::make(tick.results.arena, 0, tick.chip().deepest_queue);
   // The pipe holds the queue, the wavelet that is being made, and those on the ramp.
   pipe->set_capacity(depth + 1 + tick.chip().ramp_cycles);
   return *pipe;

@@ -48,16 +48,17 @@ void Tick::store_slowly(std::uint16_t address, unsigned size, Word value) {
 
 void Tick::fault_on_access(std::string_view access, std::uint16_t address, unsigned size) {
   if (halted()) return;
-  if (address + size <= memory_size) {
+  if (address + size <= chip().memory_size) {
     fault("{}-byte {} at the odd address {:#x} ({})", size, access, address,
           pe.code->program->describe(data_space, address));
     return;
   }
   PendingDiagnostic& diagnostic = fault("{}-byte {} at {:#x} is out of range: the PE's memory ends at {:#x}",
-                                        size, access, address, memory_size);
-  if (static_cast<std::uint16_t>(pe.registers[reg::stack_pointer]) + largest_likely_frame >= memory_size)
+                                        size, access, address, chip().memory_size);
+  if (static_cast<std::uint16_t>(pe.registers[reg::stack_pointer]) + largest_likely_frame >=
+      chip().memory_size)
     diagnostic.advice = fmt::format("the stack has overflowed: the program's data leaves it {} bytes",
-                                    memory_size - pe.code->stack);
+                                    chip().memory_size - pe.code->stack);
 }
 
 PendingDiagnostic& Tick::add_diagnostic(std::vector<PendingDiagnostic>& list, fmt::string_view text,

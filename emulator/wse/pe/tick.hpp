@@ -93,6 +93,9 @@ struct Tick {
   bool is_checked() const { return fabric.is_checked && !setting_up; }
   PeChecks& checks() { return checks_of(pe, results.arena); }
 
+  bool is_counted() const { return fabric.is_counted && !setting_up; }
+  CoreStatistics& counts() { return counts_of(pe, results.arena); }
+
   bool halted() const { return pe.state == Pe::State::halted; }
 
   void write_register(std::uint8_t number, Word value) {
@@ -157,8 +160,8 @@ struct Tick {
   }
 
  private:
-  static bool is_in_memory(std::uint16_t address, unsigned size) {
-    return address + size <= memory_size && (size == 1 || address % 2 == 0);
+  bool is_in_memory(std::uint16_t address, unsigned size) const {
+    return address + size <= chip().memory_size && (size == 1 || address % 2 == 0);
   }
   bool is_direct_access(std::uint16_t address, unsigned size) const {
     return address + size <= pe.resident && (size == 1 || address % 2 == 0) && effects == nullptr;

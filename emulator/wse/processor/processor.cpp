@@ -1,6 +1,7 @@
 #include "tilevm/emulator/wse/processor/processor.hpp"
 
 #include "tilevm/emulator/wse/pe/checker.hpp"
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/processor/services.hpp"
@@ -48,6 +49,10 @@ class Processor {
   bool check_divisor(Word divisor) {
     if (divisor == 0) tick_.fault("division by zero");
     return divisor != 0;
+  }
+
+  void refuse(const CustomInstruction& custom, const CustomInstruction::Inputs& inputs) {
+    tick_.fault("{}", custom.explain_failure(inputs));
   }
 
   void system(const Operation& op) { completed = perform_service(tick_, op, timing_); }
@@ -140,6 +145,10 @@ bool execute_instruction(Tick& tick, Timing timing) {
     return false;
   }
   if (profiler != nullptr) profiler->executed(tick, pe.pc, timing == Timing::early);
+  if (tick.is_counted()) [[unlikely]] {
+    ++tick.results.tally_of(*pe.code)[pe.pc - pe.code->base];
+    count_instructions(tick.counts(), 1, pe.ready_at - tick.now);
+  }
   pe.pc = processor.destination.value_or(pe.pc + 1);
   ThreadStatistics& statistics = tick.results.threads[main_thread];
   ++statistics.instructions;
@@ -163,6 +172,7 @@ bool step_main_thread(Tick& tick) {
     if (!start_and_record_task(tick)) return false;
     pe.ready_at = std::max(pe.ready_at, tick.now) + tick.chip().scalar.task_start;
     tick.results.threads[main_thread].issuing += pe.ready_at - tick.now;
+    if (tick.is_counted()) count_instructions(tick.counts(), 0, pe.ready_at - tick.now);
   }
   return pe.state == Pe::State::running;
 }

@@ -27,7 +27,7 @@ std::uint16_t register_operand(const Pe& pe, const Operation& op) {
 // Whether the bytes lie in memory, and no stream competes for them.
 bool is_private(const Pe& pe, std::uint16_t address, int size, bool writing) {
   const Span bytes{address, address + size};
-  return bytes.is_in_memory() && !is_contested(pe, bytes, writing);
+  return bytes.is_in_memory(pe.code->chip) && !is_contested(pe, bytes, writing);
 }
 
 // Whether the instruction may run ahead of the wafer's cycle. A vector operation is checked again once its

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/router/crossbar.hpp"
 
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/emulator/wse/router/commands.hpp"
 #include "tilevm/emulator/wse/router/filter.hpp"
@@ -180,6 +181,8 @@ class Crossbar {
   [[gnu::always_inline]] void note_hops(const Lane& lane, unsigned colour, unsigned sides, Pipe& source) {
     if (tick_.profiler != nullptr) [[unlikely]]
       tick_.profiler->wavelet_left(tick_, colour, static_cast<Sides>(sides));
+    if (tick_.fabric.is_counted) [[unlikely]]
+      count_hops(tick_.counts(), sides, 1);
     if (tick_.fabric.tracks_origins) [[unlikely]]
       pass_origin(tick_, lane, sides, source);
   }
@@ -233,7 +236,7 @@ class Crossbar {
 
   Pipe& link(Lane& lane, unsigned side) {
     const unsigned depth = tick_.chip().link_depth;
-    if (!lane.inputs[side]) lane.inputs[side] = tick_.results.arena.make<Pipe>(depth, depth);
+    if (!lane.inputs[side]) lane.inputs[side] = Pipe::make(tick_.results.arena, depth, depth);
     return *lane.inputs[side];
   }
 

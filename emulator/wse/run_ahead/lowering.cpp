@@ -34,6 +34,7 @@ class SymbolicPe {
   SymbolicSingleFormat single_format() { return {recorder_}; }
   SymbolicHalfFormat half_format() { return {recorder_}; }
   void invalid_instruction() { recorder_.leave(); }
+  void leave_if(jit::Value truth) { recorder_.leave_if(truth); }
 
   // A division by zero leaves lowered code, so that the processor reports the fault.
   bool check_divisor(jit::Value divisor) {

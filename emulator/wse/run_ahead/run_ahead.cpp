@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/run_ahead/run_ahead.hpp"
 
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/processor/processor.hpp"
 #include "tilevm/emulator/wse/run_ahead/shortcuts.hpp"
 
@@ -27,8 +28,8 @@ bool run_scalar_code(Tick& tick, bool checks_each_access) {
   ProfileHooks* profiler = tick.profiler;
   jit::Runner runner(
       code.jit({pe.settings.half_format % HalfFormat::count, checks_each_access, tick.is_checked()}),
-      *tick.options, profiler != nullptr);
-  runner.environment = environment_of(tick);
+      *tick.options, profiler != nullptr, tick.is_counted() ? &tick.results.tally_of(code) : nullptr);
+  runner.set_environment(environment_of(tick));
   if (profiler != nullptr) profiler->before_run(tick, runner.environment);
   const std::uint32_t index = pe.pc - code.base;
   const auto cycles = static_cast<std::uint32_t>(tick.horizon - pe.ready_at);
@@ -41,6 +42,8 @@ bool run_scalar_code(Tick& tick, bool checks_each_access) {
   ThreadStatistics& statistics = tick.results.threads[main_thread];
   statistics.instructions += progress.clock / jit::counter_unit;
   statistics.issuing += jit::time_of(progress.clock);
+  if (tick.is_counted()) [[unlikely]]
+    count_instructions(tick.counts(), progress.clock / jit::counter_unit, jit::time_of(progress.clock));
   return profiler != nullptr && runner.environment.log == runner.environment.log_end;
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "tilevm/emulator/jit/ir/routine.hpp"
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/tick.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"
 #include "tilevm/emulator/wse/vector/vector_timing.hpp"
@@ -117,6 +118,15 @@ bool stays_resident(const Pe& pe, BankAccess access, unsigned size, std::uint32_
          std::max<std::int64_t>(access.address, last) + size <= pe.resident;
 }
 
+[[gnu::noinline]] void count_linear_operation(CoreStatistics& counts, VectorShape shape, std::uint32_t length,
+                                              Cycle cycles, bool reads_first, bool reads_second) {
+  counts[count::elements] += length;
+  count_datapath(counts, cycles);
+  count_accesses(counts, true, length, shape.dest);
+  if (reads_first) count_accesses(counts, false, length, shape.first);
+  if (reads_second) count_accesses(counts, false, length, shape.second);
+}
+
 // A vector operation on mem1d operands of one length and scalars, with no option but `save_address`.
 template <VectorFunction function>
 jit::Cost run_linear_operation(Tick& tick, const Operation& op) {
@@ -159,6 +169,8 @@ jit::Cost run_linear_operation(Tick& tick, const Operation& op) {
   pe.next_index = 0;
   pe.vector_result = true;
   const std::uint32_t cycles = datapath_cycles(tick.chip(), function, length, to, a, b);
+  if (tick.is_counted()) [[unlikely]]
+    count_linear_operation(tick.counts(), shape, length, cycles, a.in_memory, b.in_memory);
   if (tick.profiler != nullptr) [[unlikely]]
     tick.profiler->vector_operation(tick, op, cycles);
   return cycles;

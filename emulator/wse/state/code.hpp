@@ -6,6 +6,7 @@
 #include <deque>
 #include <vector>
 
+#include "tilevm/emulator/census/census.hpp"
 #include "tilevm/emulator/check/program_facts.hpp"
 #include "tilevm/emulator/jit/breakpoints.hpp"
 #include "tilevm/isa/frame_info.hpp"
@@ -18,9 +19,9 @@ namespace tilevm::wse {
 struct Slot {
   Operation operation;
   // The instruction's cost, without a jump's landing or a vector operation's work.
-  std::uint8_t cycles = 0;
+  std::uint16_t cycles = 0;
   // What a jump to this instruction costs on top.
-  std::uint8_t landing_cycles = 0;
+  std::uint16_t landing_cycles = 0;
   // The JIT's code always stops before this instruction, and leaves it to processor/processor.hpp.
   bool needs_processor = false;
 };
@@ -70,6 +71,7 @@ struct Code {
   }
 
   const Program* program;
+  const Chip& chip = as_wse(*program->chip);
   FrameInfo frame_info{*program};
   // The program's index among the image's.
   std::uint32_t number;
@@ -84,6 +86,8 @@ struct Code {
 
   // For --check. facts_of, in pe/checker.hpp, fills it.
   check::LazyFacts facts;
+  // For statistics.
+  LazyCensus census;
 
  private:
   bool count_tick(const EngineOptions& options) const;

@@ -16,7 +16,9 @@ struct Span {
 
   bool empty() const { return begin >= end; }
   bool overlaps(Span other) const { return begin < other.end && other.begin < end; }
-  bool is_in_memory() const { return begin >= 0 && end <= std::int32_t{memory_size} && begin % 2 == 0; }
+  bool is_in_memory(const Chip& chip) const {
+    return begin >= 0 && end <= static_cast<std::int32_t>(chip.memory_size) && begin % 2 == 0;
+  }
 };
 
 // A data structure register, which holds one operand for later vector operations.

@@ -15,11 +15,10 @@ constexpr std::uint32_t most_packed = 8192;
 // Memories, packed or not, lie an odd number of cache lines apart, so that the same variable of many PEs does
 // not fall in one cache set.
 constexpr std::uint32_t cache_line = 64;
-constexpr std::size_t memory_spacing = memory_size + std::size_t{5} * cache_line;
+std::size_t memory_spacing(const Chip& chip) { return chip.memory_size + std::size_t{5} * cache_line; }
 
 // A checkpoint leaves out the pieces of an unpacked memory that hold only zeros.
 constexpr std::size_t piece_size = 2048;
-constexpr std::size_t pieces = memory_size / piece_size;
 
 std::span<std::uint8_t> piece_of(const Pe& pe, std::size_t number) {
   return {pe.memory + number * piece_size, piece_size};
@@ -28,7 +27,7 @@ std::span<std::uint8_t> piece_of(const Pe& pe, std::size_t number) {
 void save_memory(const Pe& pe, Spool& spool) {
   static constexpr std::array<std::uint8_t, piece_size> zeros{};
   std::uint32_t used = 0;
-  for (std::size_t number = 0; number < pieces; ++number)
+  for (std::size_t number = 0; number < pe.resident / piece_size; ++number)
     if (std::memcmp(piece_of(pe, number).data(), zeros.data(), piece_size) != 0) used |= 1U << number;
   spool.append_value(used);
   each_bit(used, [&](unsigned number) { spool.append(piece_of(pe, number)); });
@@ -41,7 +40,7 @@ Fabric::Fabric(std::shared_ptr<const Image> source, Lowering lowering)
       chip(as_wse(*image->chip)),
       layout(layout_of(*image)),
       neighbour_offsets_{-1, 1, layout.width, -std::ptrdiff_t{layout.width}},
-      memory_(core_count() * memory_spacing) {
+      memory_(core_count() * memory_spacing(chip)) {
   for (const Program& program : image->programs) codes.emplace_back(program, codes.size(), lowering);
   place();
 }
@@ -62,7 +61,7 @@ void Fabric::place() {
       pe.code = &code;
       pe.state = Pe::State::idle;
       pe.constants = &entry.constants;
-      if (packed <= most_packed) {
+      if (packed <= most_packed && packed < chip.memory_size) {
         pe.memory = arena_.allocate(packed, cache_line);
         pe.resident = static_cast<std::uint16_t>(packed);
       }
@@ -80,11 +79,11 @@ void Fabric::place() {
 
 // Moves a packed memory to the PE's full-sized place in `memory_`.
 void Fabric::unpack(Pe& pe) {
-  if (pe.resident == memory_size) return;
-  std::uint8_t* whole = memory_.data() + core_of(pe) * memory_spacing;
+  if (pe.resident == chip.memory_size) return;
+  std::uint8_t* whole = memory_.data() + core_of(pe) * memory_spacing(chip);
   std::copy_n(pe.memory, pe.resident, whole);
   pe.memory = whole;
-  pe.resident = memory_size;
+  pe.resident = chip.memory_size;
 }
 
 // The first checked run may be still to come, so the stack's bytes are noted in any case.
@@ -115,7 +114,7 @@ const HostCall* Fabric::next_call(const Pe& pe) const {
 
 std::uint64_t Fabric::state_size() const {
   std::uint64_t size = arena_.size();
-  for_each_pe([&](const Pe& pe) { size += pe.resident == memory_size ? memory_size : 0; });
+  for_each_pe([&](const Pe& pe) { size += pe.resident == chip.memory_size ? chip.memory_size : 0; });
   for (const HostLink& link : host_links_)
     for (unsigned side = 0; side < side_count; ++side)
       size += sizeof(Word) * (link.incoming[side].size() + link.outgoing[side].size());
@@ -127,7 +126,7 @@ void Fabric::save(Spool& spool) const {
   spool.append_value(streaming_colours);
   arena_.save(spool);
   for_each_pe([&](const Pe& pe) {
-    if (pe.resident == memory_size) save_memory(pe, spool);
+    if (pe.resident == chip.memory_size) save_memory(pe, spool);
   });
   spool.append_value(host_links_.size());
   for (const HostLink& link : host_links_) {
@@ -143,7 +142,7 @@ void Fabric::restore(Spool::Reader& reader) {
   arena_.restore(reader);
   memory_.clear(0, memory_.size());
   for_each_pe([&](const Pe& pe) {
-    if (pe.resident == memory_size)
+    if (pe.resident == chip.memory_size)
       each_bit(reader.read<std::uint32_t>(), [&](unsigned number) { reader.read(piece_of(pe, number)); });
   });
   host_links_.resize(reader.read<std::size_t>());

@@ -89,6 +89,8 @@ class Fabric {
   bool tracks_origins = false;
   // Likewise from the first run with --check.
   bool is_checked = false;
+  // And from the first that is counted.
+  bool is_counted = false;
 
  private:
   void place();

@@ -2,6 +2,11 @@
 
 namespace tilevm::wse {
 
+void OriginLog::watch() {
+  watched_.pushes = now_.pushes;
+  std::ranges::copy(now_.origins, watched_.origins.begin());
+}
+
 bool OriginLog::is_periodic(const Pipe& pipe, Cycle period) const {
   for (unsigned age = 1; age <= pipe.size(); ++age) {
     const Origin before = watched_.back(age);
@@ -17,7 +22,7 @@ void OriginLog::delay_by(Cycle cycles) {
 
 OriginLog& origins_of(Pe& pe, Pipe& pipe, Arena& arena) {
   if (pipe.origin_log == 0) {
-    pe.origin_logs.push_back(arena.make<OriginLog>(), arena);
+    pe.origin_logs.push_back(arena.make<OriginLog>(pipe, arena), arena);
     pipe.origin_log = static_cast<std::uint8_t>(pe.origin_logs.size());
   }
   return *pe.origin_logs[pipe.origin_log - 1];

@@ -18,25 +18,29 @@ struct Origin {
 // in it.
 class OriginLog {
  public:
-  void push(Origin origin) { now_.origins[now_.pushes++ % places] = origin; }
+  OriginLog(const Pipe& pipe, Arena& arena) : now_(pipe, arena), watched_(pipe, arena) {}
+
+  void push(Origin origin) { now_.origins[now_.pushes++ & (now_.origins.size() - 1)] = origin; }
   // Wavelets older than the log count as the host's.
   Origin front_of(const Pipe& pipe) const { return now_.back(pipe.size()); }
 
   // The rest is for the batcher, which calls `watch` at the start of a period.
-  void watch() { watched_ = now_; }
+  void watch();
   // Whether the pipe holds what it held when watched, each sent one period later.
   bool is_periodic(const Pipe& pipe, Cycle period) const;
   void delay_by(Cycle cycles);
 
  private:
-  static constexpr unsigned places = std::bit_ceil(Pipe::max_capacity);
-
   struct Ring {
-    std::uint64_t pushes = 0;
-    std::array<Origin, places> origins;
+    Ring(const Pipe& pipe, Arena& arena) { origins.grow_to(std::bit_ceil(pipe.places()), arena); }
 
     // The latest origin has age 1.
-    Origin back(unsigned age) const { return age <= pushes ? origins[(pushes - age) % places] : Origin{}; }
+    Origin back(unsigned age) const {
+      return age <= pushes ? origins[(pushes - age) & (origins.size() - 1)] : Origin{};
+    }
+
+    std::uint64_t pushes = 0;
+    ArenaVector<Origin> origins;
   };
 
   Ring now_;

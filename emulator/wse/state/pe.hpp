@@ -147,6 +147,8 @@ struct alignas(64) Pe {
   ArenaVector<OriginLog*> origin_logs;
   // Null until `checks_of` is called.
   PeChecks* checks = nullptr;
+  // Null until `counts_of` is called. pe/counting.hpp says what they hold.
+  CoreStatistics* counts = nullptr;
 
   HalfFormat half_format() const { return HalfFormat::numbered(settings.half_format); }
   bool is_blocked(const Stream& stream) const {
@@ -178,6 +180,12 @@ inline PeChecks& checks_of(Pe& pe, Arena& arena) {
     pe.registers[undefined_registers] = ((1U << reg::general_count) - 1) & ~registers_of_task;
   }
   return *pe.checks;
+}
+
+inline CoreStatistics& counts_of(Pe& pe, Arena& arena) {
+  if (pe.counts == nullptr) [[unlikely]]
+    pe.counts = arena.make<CoreStatistics>();
+  return *pe.counts;
 }
 
 // Whether a stream may change the bytes, or reads those that the main thread is `writing`. The order of the

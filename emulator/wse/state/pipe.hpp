@@ -2,10 +2,11 @@
 
 // Wavelets, and the buffered channels that carry them between routers and PEs.
 
-#include <array>
 #include <cstdint>
 
 #include "tilevm/emulator/launch.hpp"
+#include "tilevm/emulator/wse/state/arena.hpp"
+#include "tilevm/isa/wse/chip.hpp"
 
 namespace tilevm::wse {
 
@@ -18,15 +19,16 @@ struct Wavelet {
 
 // One colour's way over a link or a ramp, with the buffer at its end. A wavelet takes at least a cycle to
 // arrive and its room a cycle to come back, so within a cycle it does not matter which end acts first.
-class alignas(64) Pipe {
+class Pipe {
  public:
-  static constexpr unsigned max_capacity = 14;
-  static constexpr unsigned max_latency = 4;
+  // The capacity must never exceed `places`. The places follow the pipe in the arena, and a pipe with few
+  // stays within one cache line.
+  static Pipe* make(Arena& arena, unsigned capacity, unsigned places) {
+    return new (arena.allocate(sizeof(Pipe) + places * sizeof(Entry), 64)) Pipe(capacity, places);
+  }
+  Pipe(const Pipe&) = delete;
 
-  // The capacity must never exceed `places`. A pipe with few stays within one cache line.
-  explicit Pipe(unsigned capacity, unsigned places = max_capacity)
-      : capacity_(static_cast<std::uint8_t>(capacity)), places_(static_cast<std::uint8_t>(places)) {}
-
+  unsigned places() const { return places_; }
   void set_capacity(unsigned capacity) { capacity_ = static_cast<std::uint8_t>(capacity); }
   unsigned size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -36,22 +38,22 @@ class alignas(64) Pipe {
 
   // Cycles until the first wavelet can be taken.
   unsigned delay(Cycle now) const {
-    if (const unsigned left = cycles_left(entries_[head_], now)) return left;
+    if (const unsigned left = cycles_left(entries()[head_], now)) return left;
     return last_pop_ == now ? 1 : 0;
   }
 
-  bool front_is_data() const { return (entries_[head_].stamp & flag_mask) == 0; }
+  bool front_is_data() const { return (entries()[head_].stamp & flag_mask) == 0; }
 
   Wavelet front() const {
-    const Entry& entry = entries_[head_];
+    const Entry& entry = entries()[head_];
     return {entry.payload, (entry.stamp & control_flag) != 0, (entry.stamp & advance_flag) != 0};
   }
 
   void push(Wavelet wavelet, Cycle arrival) {
     const std::uint32_t flags =
         (wavelet.control ? control_flag : 0) | (wavelet.advances_switch ? advance_flag : 0);
-    entries_[wrapped(head_ + size_++)] = {wavelet.payload,
-                                          static_cast<std::uint32_t>(arrival) << flag_bits | flags};
+    entries()[wrapped(head_ + size_++)] = {wavelet.payload,
+                                           static_cast<std::uint32_t>(arrival) << flag_bits | flags};
   }
 
   void pop(Cycle now) {
@@ -62,7 +64,7 @@ class alignas(64) Pipe {
 
   bool holds_only_data() const {
     for (unsigned place = 0; place < size_; ++place)
-      if ((entries_[wrapped(head_ + place)].stamp & flag_mask) != 0) return false;
+      if ((entries()[wrapped(head_ + place)].stamp & flag_mask) != 0) return false;
     return true;
   }
 
@@ -71,7 +73,7 @@ class alignas(64) Pipe {
   std::uint32_t timing_signature(Cycle now) const {
     std::uint32_t arrivals = holds_only_data() ? 1 : 0;
     for (unsigned place = 0; place < size_; ++place)
-      if (const unsigned left = cycles_left(entries_[wrapped(head_ + place)], now)) arrivals |= 1U << left;
+      if (const unsigned left = cycles_left(entries()[wrapped(head_ + place)], now)) arrivals |= 1U << left;
     return arrivals << 8 | size_;
   }
 
@@ -79,9 +81,9 @@ class alignas(64) Pipe {
   // that enter begin at `payloads + size()`, and those that leave then begin at `payloads`.
   void pass(std::uint32_t* payloads, std::size_t count, Cycle cycles) {
     for (unsigned place = 0; place < size_; ++place)
-      payloads[place] = entries_[wrapped(head_ + place)].payload;
+      payloads[place] = entries()[wrapped(head_ + place)].payload;
     for (unsigned place = 0; place < size_; ++place) {
-      Entry& entry = entries_[wrapped(head_ + place)];
+      Entry& entry = entries()[wrapped(head_ + place)];
       entry.payload = payloads[count + place];
       entry.stamp += static_cast<std::uint32_t>(cycles) << flag_bits;
     }
@@ -109,10 +111,16 @@ class alignas(64) Pipe {
     std::uint32_t stamp;
   };
 
+  Pipe(unsigned capacity, unsigned places)
+      : capacity_(static_cast<std::uint8_t>(capacity)), places_(static_cast<std::uint8_t>(places)) {}
+
+  Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
+  const Entry* entries() const { return reinterpret_cast<const Entry*>(this + 1); }
+
   // A wavelet that has already arrived gives a difference that wraps round to a large number.
   static unsigned cycles_left(const Entry& entry, Cycle now) {
     const std::uint32_t left = ((entry.stamp >> flag_bits) - now) & time_mask;
-    return left <= max_latency ? left : 0;
+    return left <= longest_latency ? left : 0;
   }
 
   std::uint8_t head_ = 0;
@@ -120,7 +128,6 @@ class alignas(64) Pipe {
   std::uint8_t capacity_;
   std::uint8_t places_;
   Cycle last_pop_ = never;
-  std::array<Entry, max_capacity> entries_;
 };
 
 }  // namespace tilevm::wse

@@ -24,6 +24,14 @@ Unit unit_of(const Operation& op) {
 // "rd" a destination.
 void for_each_operand(const Operation& op, std::string_view kind, auto visit) {
   if (op.form == no_form) return;
+  if (is_custom(op)) {
+    const CustomInstruction& custom = custom_instruction(op.form);
+    for (std::size_t index = 0; index < custom.roles.size(); ++index)
+      if (kind == "r" ? reads_register(custom.roles[index])
+                      : kind == "rd" && writes_register(custom.roles[index]))
+        visit(get(op, custom.form.operands[index].field));
+    return;
+  }
   for (const OperandSlot& operand : form_of(op)->operands)
     if (operand.kind->name == kind) visit(get(op, operand.field));
 }
@@ -91,6 +99,7 @@ class Pipeline {
       case Unit::divider: return costs_->integer_division;
       case Unit::float_divider: return costs_->float_division;
       case Unit::root: return costs_->square_root;
+      case Unit::custom: return custom_instruction(op.form).cycles;
       case Unit::jump: return costs_->jump;
       case Unit::branch: return costs_->comparison + costs_->jump;
       case Unit::timestamp: return costs_->timestamp;
@@ -218,7 +227,7 @@ std::vector<InstructionCycles> scalar_cycles(const Program& program) {
     if (roles[index].starts_block) pipeline = Pipeline(costs);
     const unsigned own = pipeline.issue(program.code[index], roles[index].is_repeated) +
                          (variables.is_moved_at(index) ? costs.descriptor_record : 0);
-    cycles.push_back({static_cast<std::uint8_t>(own), costs.landing});
+    cycles.push_back({static_cast<std::uint16_t>(own), costs.landing});
     if (const std::optional<std::size_t> first = repeated_from(program, index))
       repeat_for_free(std::span(program.code).first(index + 1).subspan(*first),
                       std::span(cycles).subspan(*first));

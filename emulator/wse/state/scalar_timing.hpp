@@ -10,9 +10,9 @@ namespace tilevm::wse {
 
 struct InstructionCycles {
   // The instruction's cost with its stalls, but without a vector operation's work.
-  std::uint8_t own = 0;
+  std::uint16_t own = 0;
   // What a jump to the instruction costs on top.
-  std::uint8_t landing = 0;
+  std::uint16_t landing = 0;
 };
 
 // An entry for each instruction. Stalls depend only on the instructions that come before in the same basic

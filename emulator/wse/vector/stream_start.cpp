@@ -165,8 +165,8 @@ std::uint8_t rank_of(const Chip& chip, const Stream& stream, std::uint32_t optio
 
 // Records which memory the stream may touch, which the main thread must keep away from while it runs ahead.
 void note_memory(Tick& tick, Stream& stream) {
-  constexpr Span everything{0, memory_size};
-  Span& footprint = stream.footprint = {memory_size, 0};
+  const Span everything{0, static_cast<int>(tick.chip().memory_size)};
+  Span& footprint = stream.footprint = {everything.end, 0};
   const std::array cursors{&stream.dest, &stream.first, &stream.second};
   for (std::size_t place = 0; place < cursors.size(); ++place) {
     const Cursor& cursor = *cursors[place];
@@ -181,7 +181,7 @@ void note_memory(Tick& tick, Stream& stream) {
     }
     if (bytes.empty()) continue;
     // Addresses wrap, so one that leaves memory may come back anywhere.
-    if (!bytes.is_in_memory()) bytes = everything;
+    if (!bytes.is_in_memory(tick.chip())) bytes = everything;
     const bool changes = place == 0 || cursor.kind == Kind::fifo ||
                          stream.dest.has(flag::zero_first_source | flag::zero_second_source);
     (changes ? stream.written : stream.read)[place] = bytes;
@@ -189,14 +189,14 @@ void note_memory(Tick& tick, Stream& stream) {
   }
 }
 
-bool is_plain(const Stream& stream) {
+bool is_plain(const Chip& chip, const Stream& stream) {
   const auto is_plain_operand = [&](const Cursor& cursor) {
     // Only the last element advances a switch, and that one always takes the general path.
     constexpr unsigned harmless = flag::kind_mask | flag::packs_by_default | flag::advance_switch |
                                   3U << flag::priority_shift | 3U << flag::simd_shift;
     if (cursor.kind == Kind::fabric) return !cursor.packed && (cursor.descriptor.flags & ~harmless) == 0;
     return cursor.kind == Kind::value ||
-           (cursor.kind == Kind::linear && cursor.span(stream.length).is_in_memory());
+           (cursor.kind == Kind::linear && cursor.span(stream.length).is_in_memory(chip));
   };
   if (stream.sends_message || stream.receives_message) return false;
   return stream.on_control == OnControl::nothing && stream.dest.size != 0 && is_plain_operand(stream.dest) &&
@@ -239,7 +239,8 @@ Stream* start_stream(Tick& tick, const VectorOperation& operation, std::uint32_t
   }
   // One issue moves two wavelets of packed halves, so the slot keeps up with such streams in both directions.
   stream->resources = stream->ramps | (stream->elements_per_cycle == 1 ? issue_slot : 0);
-  if (stream->ramps == 0) stream->elements_per_cycle = shape_of(stream->function).widths[chip.generation - 2];
+  if (stream->ramps == 0)
+    stream->elements_per_cycle = chip.simd_widths[static_cast<std::size_t>(stream->function)];
   if (stream->length == endless_extent) stream->length = endless;
   stream->completion = option::completion(options);
   stream->completion_task = option::completion_task(options);
@@ -247,7 +248,7 @@ Stream* start_stream(Tick& tick, const VectorOperation& operation, std::uint32_t
   stream->on_control_task = option::on_control_task(options);
   stream->index = pe.next_index;
   stream->address = pe.pc;
-  stream->is_plain = is_plain(*stream);
+  stream->is_plain = is_plain(chip, *stream);
   note_memory(tick, *stream);
   if (tick.halted()) return nullptr;
   tick.fabric.make_resident(pe, stream->footprint.end);

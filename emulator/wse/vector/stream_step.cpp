@@ -1,6 +1,7 @@
 #include "tilevm/emulator/wse/vector/stream_step.hpp"
 
 #include "tilevm/emulator/wse/pe/checker.hpp"
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/ordering.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/emulator/wse/vector/fifo.hpp"
@@ -219,6 +220,7 @@ class Turn {
     ThreadStatistics& statistics = tick_.results.threads[stream_.thread];
     statistics.issuing += stream_.active_cycles + 1;
     statistics.waiting += now_ - stream_.started_at - stream_.active_cycles;
+    if (tick_.is_counted()) count_stream(tick_.counts(), stream_, now_ + 1, stream_.active_cycles + 1);
     if (stream_.thread != main_thread) {
       if (stream_.completion != Completion::nothing) stream_.ready_at += tick_.chip().microthread_finish;
     } else if (!tick_.halted()) {
@@ -320,6 +322,7 @@ void step_streams(Tick& tick) {
     ++pe.vector_until;
     ++pe.ready_at;
     ++tick.results.threads[main_thread].waiting;
+    if (tick.is_counted()) ++tick.counts()[count::stall_thread];
     tick.active_until(pe.ready_at);
   }
   requeue(pe.streams, served);

@@ -59,12 +59,12 @@ constexpr bool banks_conflict(unsigned distance, unsigned bytes) {
   if (is_reduction(dest, first, second)) [[unlikely]]
     return length * (is_float_arithmetic(function) ? chip.scalar.float_latency : 1);
   const VectorShape& shape = shape_of(function);
-  const unsigned width =
-      std::min(std::min<unsigned>(shape.widths[chip.generation - 2], widest_for(dest.stride)),
-               std::min(widest_for(first.stride), widest_for(second.stride)));
+  const unsigned width = std::min(
+      std::min<unsigned>(chip.simd_widths[static_cast<std::size_t>(function)], widest_for(dest.stride)),
+      std::min(widest_for(first.stride), widest_for(second.stride)));
   // A lone source in memory gets a distance at which nothing conflicts.
   const unsigned distance =
-      first.in_memory && second.in_memory ? bank_distance(shape, first, second) : bank_cycle;
+      first.in_memory && second.in_memory ? bank_distance(shape, first, second) : INT_MAX;
   const auto group_cycles = [&](unsigned elements) {
     return banks_conflict(distance, elements * shape.first) ? 2U : 1U;
   };

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "tilevm/emulator/wse/pe/checker.hpp"
+#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"
@@ -149,7 +150,7 @@ Word read_element(Tick& tick, Cursor& cursor) {
 
 // Shows the observer what an operand touches, a run at a time, with any gaps between its elements.
 void show_accesses(Tick& tick, Cursor cursor, std::uint32_t length, Effect::Kind kind) {
-  if (!cursor.in_memory() || !cursor.span(length).is_in_memory()) return;
+  if (!cursor.in_memory() || !cursor.span(length).is_in_memory(tick.chip())) return;
   for (std::uint32_t count = 0; length != 0; length -= count, cursor.skip(count)) {
     count = std::min(length, cursor.run_length());
     const int reach = static_cast<int>(count - 1) * cursor.step();
@@ -188,7 +189,7 @@ bool make_operands_resident(Tick& tick, const VectorOperation& operation) {
                            operation.writes_at_end ? Span{dest.address, dest.address + dest.size}
                                                    : dest.span(operation.length)}) {
     tick.fabric.make_resident(tick.pe, bytes.end);
-    inside = inside && bytes.is_in_memory();
+    inside = inside && bytes.is_in_memory(tick.chip());
   }
   return inside;
 }
@@ -200,6 +201,10 @@ void run_on_memory(Tick& tick, VectorOperation& operation, bool in_memory) {
       pe.vector_from + datapath_cycles(tick.chip(), operation.function, operation.length,
                                        access_of(operation.dest), access_of(operation.first),
                                        access_of(operation.second));
+  if (tick.is_counted()) [[unlikely]] {
+    count_elements(tick.counts(), operation, operation.length);
+    count_datapath(tick.counts(), pe.vector_until - pe.vector_from);
+  }
   if (tick.is_checked()) [[unlikely]]
     check_vector_operation(tick, operation);
   const bool is_fast = tick.is_fast() && in_memory && run_kernel(operation, pe.memory, pe.half_format());
@@ -316,7 +321,8 @@ bool access_element(Tick& tick, const Operation& op, Timing timing) {
   Pe& pe = tick.pe;
   const bool reads = static_cast<Service>(op.condition) == Service::get_element;
   const auto where = static_cast<std::uint16_t>(pe.registers[op.a]);
-  if (timing == Timing::early && !Span{where, where + int{sizeof(Descriptor)}}.is_in_memory()) return false;
+  if (timing == Timing::early && !Span{where, where + int{sizeof(Descriptor)}}.is_in_memory(tick.chip()))
+    return false;
   const Dsr dsr{read_descriptor(tick, where), Dsr::Holds::descriptor, noted_variable(tick), 0, where};
   if (timing == Timing::early && is_stream_operand(&dsr)) return false;
 
@@ -338,7 +344,10 @@ bool access_element(Tick& tick, const Operation& op, Timing timing) {
   }
 
   cursor.address = cursor.address_of(static_cast<std::uint16_t>(pe.registers[op.b]));
-  if (timing == Timing::early && !Span{cursor.address, cursor.address + op.mode}.is_in_memory()) return false;
+  if (timing == Timing::early && !Span{cursor.address, cursor.address + op.mode}.is_in_memory(tick.chip()))
+    return false;
+  if (tick.is_counted()) [[unlikely]]
+    count_elements(tick.counts(), operation, 1);
   if (reads)
     tick.write_register(op.d, load_element(tick, cursor));
   else

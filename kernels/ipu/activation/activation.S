@@ -35,8 +35,8 @@ swish:
   shr $groups, $groups, 2
   add $groups, $groups, CTXT_WORKERS - 1
   sub $groups, $groups, $id
-  // There is no integer division. 43691 / 2^18 is just over a sixth.
-  setzi $scratch, 43691
+  // There is no integer division. This over 2^18 is just above 1 / CTXT_WORKERS.
+  setzi $scratch, ((1 << 18) + CTXT_WORKERS - 1) / CTXT_WORKERS
   mul $groups, $groups, $scratch
   shr $groups, $groups, 18
   brz $groups, .Ldone

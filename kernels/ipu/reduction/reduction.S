@@ -13,7 +13,8 @@
 
 .bss
 .align 8
-worker_sums: .zero 4 * CTXT_WORKERS
+// On a changed machine with fewer workers, the last of these stay 0.
+worker_sums: .zero 4 * 6
 .size worker_sums, . - worker_sums
 total: .zero 4
 .size total, 4
@@ -49,8 +50,8 @@ sum_share:
   shr $quads, $quads, 2
   add $quads, $quads, CTXT_WORKERS - 1
   sub $quads, $quads, $id
-  // There is no integer division. 43691 / 2^18 is just over a sixth.
-  setzi $scratch, 43691
+  // There is no integer division. This over 2^18 is just above 1 / CTXT_WORKERS.
+  setzi $scratch, ((1 << 18) + CTXT_WORKERS - 1) / CTXT_WORKERS
   mul $quads, $quads, $scratch
   shr $quads, $quads, 18
   { shl $scratch, $id, 4

@@ -39,6 +39,8 @@ struct KernelOptions {
   std::vector<std::string> c_flags;
   // Symbols that must survive linking although the program neither uses nor exports them.
   std::vector<std::string> keep;
+  // What --machine takes, such as "wram_bytes=131072", "machine.toml" or "plugin.so".
+  std::vector<std::string> machine;
 };
 
 // A built program, which any number of devices can load.
@@ -242,6 +244,11 @@ class Device {
   Cost launch(const Grid& grid, const Spread& spread, const LaunchOptions& options = {});
   // The cost of all launches so far.
   Cost total() const;
+  // What --stats writes, for all launches so far. These need the option "--count" or "--stats". The first has
+  // the numbers alone, by names such as "instruction_mix.add" and "per_core.3.read_bytes".
+  std::map<std::string, double> statistics() const;
+  std::string statistics_json() const;
+  std::string statistics_csv() const;
 
   // Calls the function for each instruction of later launches, in each core's order. An empty one ends that.
   void observe(std::function<void(const Executed&)> observer);

@@ -40,12 +40,13 @@ void Floors::add(const Floors& other, double weight) {
 }
 
 Floors floors_of_launch(std::uint64_t cycles, std::span<const CoreCounts> cores,
-                        std::span<const LinkCounts> links, const TargetTraits& traits) {
+                        std::span<const LinkCounts> links, const Chip& chip) {
+  const TargetTraits& traits = traits_of(chip);
   Floors floors{.cycles = as_cycles(cycles)};
   double slowest = 0;
   double sum = 0;
   for (const CoreCounts& core : cores) {
-    const Floors own = floors_of_core(core, traits.threads_to_fill_pipeline());
+    const Floors own = floors_of_core(core, traits.threads_to_fill_pipeline(chip));
     for (std::size_t limit = 0; limit < limit_count; ++limit)
       floors.by_limit[limit] = std::max(floors.by_limit[limit], std::min(own.by_limit[limit], own.cycles));
     slowest = std::max(slowest, own.cycles);

@@ -30,6 +30,6 @@ struct Floors {
 };
 
 Floors floors_of_launch(std::uint64_t cycles, std::span<const CoreCounts> cores,
-                        std::span<const LinkCounts> links, const TargetTraits& traits);
+                        std::span<const LinkCounts> links, const Chip& chip);
 
 }  // namespace tilevm::profile

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/runtime/inspect/formatting.hpp"
 #include "tilevm/runtime/inspect/profile/summary.hpp"
 #include "tilevm/support/files.hpp"
@@ -61,11 +62,12 @@ std::string json_of_sources(const Summary& summary) {
 }
 
 std::string json_of_run(const RunRecord& run) {
-  return fmt::format(R"({{"target":{},"chip":{},"accuracy":{},"cycles":{},"instructions":{},"launches":{}}})",
-                     json_string(run.chip != nullptr ? name_of(run.chip->target) : ""),
-                     json_string(run.chip != nullptr ? run.chip->name : "tilevm"),
-                     json_string(run.chip != nullptr ? run.chip->accuracy : ""), run.cycles,
-                     total_of(run).instructions, run.launch_count);
+  return fmt::format(
+      R"({{"target":{},"chip":{},"accuracy":{},"changes":{},"cycles":{},"instructions":{},"launches":{}}})",
+      json_string(run.chip != nullptr ? name_of(run.chip->target) : ""),
+      json_string(run.chip != nullptr ? title_of(*run.chip) : "tilevm"),
+      json_string(run.chip != nullptr ? run.chip->accuracy : ""), json_string(note_of_changes(run)),
+      run.cycles, total_of(run).instructions, run.launch_count);
 }
 
 }  // namespace

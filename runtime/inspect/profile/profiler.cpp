@@ -29,7 +29,7 @@ PendingOutput Profiler::end(const Statistics& statistics) {
   std::uint64_t dma_engine_cycles = 0;
   for (const CoreCounts& core : collector_.cores) dma_engine_cycles += core.dma_engine;
   const Floors floors =
-      floors_of_launch(statistics.cycles, collector_.cores, collector_.links, traits_of(*context_.chip));
+      floors_of_launch(statistics.cycles, collector_.cores, collector_.links, *context_.chip);
   return [=, this, programs = programs_of_launch()](Diagnostics&) {
     for (AnnotatedProgram* program : programs)
       if (listed_programs_.insert(program).second) programs_.push_back(program);

@@ -128,7 +128,7 @@ class Judge {
              "instructions too.";
     const auto& cycles = summary_.whole.cycles;
     const double slots = cycles[issuing] + cycles[spinning];
-    const std::uint32_t needed = traits_.threads_to_fill_pipeline();
+    const std::uint32_t needed = traits_.threads_to_fill_pipeline(*run_.chip);
     return fmt::format("It takes {} running {}s to fill it, and on average {:.1f} ran.", needed,
                        traits_.thread_noun(), needed * slots / (slots + cycles[pipeline]));
   }

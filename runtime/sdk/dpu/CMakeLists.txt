@@ -12,6 +12,7 @@ add_library(dpu SHARED
   library/launch.cpp
   library/launch_order.cpp
   library/log.cpp
+  library/machine.cpp
   library/profile.cpp
   library/program.cpp
   library/rank.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/support/files.hpp"
 
 namespace tilevm::wse {
@@ -19,7 +20,7 @@ std::shared_ptr<const Image> load_image(const std::string& path) {
 }
 
 Host::Host(const std::string& image_path, const std::string& log_path)
-    : image_(load_image(image_path)),
+    : image_(fit_to_machine(load_image(image_path), machine_in_environment())),
       wafer_(make_wafer(image_)),
       monitor_(run_options_from_environment()),
       log_(log_path) {

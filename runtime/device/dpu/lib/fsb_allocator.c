@@ -7,8 +7,9 @@
 static ATOMIC_BIT_INIT(__fsb);
 
 fsb_allocator_t fsb_alloc(unsigned int block_bytes, unsigned int blocks) {
-  // Anything larger overflows the arithmetic, and WRAM long before.
-  if (block_bytes > UINT16_MAX || blocks > UINT16_MAX) __raise_fault(__FAULT_ALLOC_HEAP_FULL__);
+  // A product of more than 30 bits could overflow the arithmetic, and would overflow WRAM long before.
+  if (__builtin_clz(block_bytes | 8) + __builtin_clz(blocks | 1) < 34)
+    __raise_fault(__FAULT_ALLOC_HEAP_FULL__);
   const unsigned int stride = block_bytes == 0 ? 8 : (block_bytes + 7) / 8 * 8;
   uint8_t* block = mem_alloc(stride * blocks + sizeof(void*));
   const fsb_allocator_t pool = (fsb_allocator_t)(block + stride * blocks);

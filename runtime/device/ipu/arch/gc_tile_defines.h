@@ -5,8 +5,8 @@
 #include "control_registers.h"
 #include "matrix_flags.h"
 
-#define CTXT_WORKERS 6
-#define CTXT_TOTAL 7
+#define CTXT_WORKERS __IPU_WORKERS__
+#define CTXT_TOTAL (CTXT_WORKERS + 1)
 #define MRF_GP_REGISTERS 12
 #define ARF_GP_REGISTERS 8
 

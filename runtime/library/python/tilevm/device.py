@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -130,6 +131,13 @@ class Device:
     def total(self) -> Cost:
         """The cost of all launches so far."""
         return _cost_of(call("device.total", self._handle))
+
+    def statistics(self) -> dict[str, Any]:
+        """What --stats writes, for all launches so far. It needs the option "--count" or "--stats"."""
+        return json.loads(call("device.statistics_json", self._handle))
+
+    def statistics_csv(self) -> str:
+        return call("device.statistics_csv", self._handle)
 
     def symbol(self, name: str, core: int | None = None) -> SymbolInfo:
         """Without a core, the symbol on the first that has it: a wafer's PEs may run different programs."""

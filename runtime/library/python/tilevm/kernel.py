@@ -26,18 +26,22 @@ class Kernel:
 
     Builds sources and objects, or reads one image. A wafer's layout gets `cores` as its parameter of that
     name. `keep` names symbols that must survive linking although the program neither uses nor exports them.
+    `machine` has what --machine takes: keys with their values, or files and KEY=VALUE texts.
     """
 
     def __init__(self, *sources: Path, target: str = "", chip: str = "", cores: int = 0,
                  defines: Mapping[str, object] | None = None, include_folders: Sequence[Path] = (),
-                 c_flags: Sequence[str] = (), keep: Sequence[str] = ()) -> None:
+                 c_flags: Sequence[str] = (), keep: Sequence[str] = (),
+                 machine: Mapping[str, object] | Sequence[Path] | Path = ()) -> None:
+        if isinstance(machine, Mapping):
+            machine = [f"{key}={_text_of(value)}" for key, value in machine.items()]
         self._handle = Handle(call(
             "kernel.build", [os.fsencode(source) for source in sources], target, chip,
             unsigned("cores", cores),
             {name: os.fsencode(_text_of(value)) for name, value in (defines or {}).items()},
             [os.fsencode(folder) for folder in _listed(include_folders)],
             [os.fsencode(str(flag)) for flag in _listed(c_flags)], [str(name) for name in _listed(keep)],
-            release_lock=True))
+            [os.fsencode(argument) for argument in _listed(machine)], release_lock=True))
 
     @property
     def target(self) -> str:

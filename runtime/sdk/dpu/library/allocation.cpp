@@ -15,8 +15,6 @@
 namespace tilevm::dpu::sdk {
 namespace {
 
-// The largest server that UPMEM built: 2,560 DPUs.
-constexpr std::uint32_t server_ranks = 40;
 // What DPU_ALLOCATE_ALL takes unless the machine's size is set. A program may fill every MRAM, 4 GiB a rank.
 constexpr std::uint32_t default_ranks_for_all = 1;
 
@@ -102,6 +100,7 @@ dpu_set_t allocate(std::optional<std::uint64_t> dpus, const Profile& profile) {
   if (dpus == 0) refuse(DPU_ERR_ALLOCATION, because("a set needs at least one DPU"));
   Pool& pool = Pool::instance();
   const std::lock_guard lock(pool.mutex);
+  const std::uint32_t server_ranks = profile.chip->max_cores / MAX_NR_DPUS_PER_RANK;
   const std::uint32_t machine_ranks = profile.ranks.value_or(dpus ? server_ranks : default_ranks_for_all);
   std::vector<dpu_rank_t*> chosen;
   std::uint64_t found = 0;

@@ -7,23 +7,27 @@
 #include <mutex>
 #include <utility>
 
-#include "tilevm/isa/dpu/chip.hpp"
+#include "tilevm/runtime/sdk/dpu/library/machine.hpp"
 
 namespace tilevm::dpu::sdk {
 namespace {
 
-// Booting the DPUs and noticing that they have stopped.
-constexpr double launch_seconds = 45e-6;
+// The machine's keys give the main costs. The constants here are those of the shipped machine, and each is
+// scaled by how far the user has changed its key.
+double scale_of(double HostLinkCosts::* cost) {
+  static const HostLinkCosts& shipped = as_dpu(*chips_of(Target::dpu).front()).host;
+  return host_link_costs().*cost / shipped.*cost;
+}
+
+double seconds_of(double HostLinkCosts::* microseconds) { return host_link_costs().*microseconds / 1e6; }
+
 // A process's first launch on a rank takes this much longer.
 constexpr double first_launch_seconds = 90e-6;
-// Switching all of a rank's MRAM between the host and the DPUs at once.
-constexpr double switch_seconds = 77e-6;
 // If a control interface has no DPU in use, a launch switches each of the rank's eight lines on its own. A
 // line is one DPU of every interface.
 constexpr double switch_by_lines_seconds = 185e-6;
 
-// The part of a transfer that does not depend on its size.
-constexpr double mram_call_seconds = 58e-6;
+// The part of a transfer to WRAM that does not depend on its size.
 constexpr double wram_call_seconds = 21e-6;
 // The ranks of one call start one after another.
 constexpr double next_rank_seconds = 16e-6;
@@ -48,10 +52,6 @@ constexpr RankBandwidth rank_bandwidths[] = {{1, {0.48e9, 0.48e9, 0.11e9}},
 // The most bandwidth that the host has, over any number of ranks.
 constexpr Bandwidth mram_ceiling{7.6e9, 21e9, 2.6e9};
 constexpr Bandwidth wram_ceiling{0.16e9, 1.3e9, 0.16e9};
-
-// WRAM and IRAM are reached a word at a time through the control interfaces. Each serves its DPUs in turn,
-// unless they all get the same word.
-constexpr double word_seconds = 2.3e-6;
 
 // Interpolates between the rows of rank_bandwidths.
 double mram_bandwidth(double Bandwidth::* direction, std::uint32_t dpus) {
@@ -94,14 +94,17 @@ class SharedTime {
 }  // namespace
 
 RankWork launch_work(double seconds) {
-  return {.seconds = launch_seconds + seconds, .mram_user = MramUser::dpus};
+  return {.seconds = seconds_of(&HostLinkCosts::launch_us) + seconds, .mram_user = MramUser::dpus};
 }
 
 double RankLink::give_mram_to(MramUser user, std::uint32_t allocated_dpus) {
   if (std::exchange(mram_user_, user) == user) return 0;
+  const double switch_seconds = seconds_of(&HostLinkCosts::switch_us);
   if (user == MramUser::host) return switch_seconds;
-  return (allocated_dpus < DPU_MAX_NR_CIS ? switch_by_lines_seconds : switch_seconds) +
-         (std::exchange(has_launched_, true) ? 0 : first_launch_seconds);
+  return (allocated_dpus < DPU_MAX_NR_CIS ? switch_by_lines_seconds * scale_of(&HostLinkCosts::switch_us)
+                                          : switch_seconds) +
+         (std::exchange(has_launched_, true) ? 0
+                                             : first_launch_seconds * scale_of(&HostLinkCosts::launch_us));
 }
 
 RankWork TransferTime::add_rank(std::uint32_t dpus, bool is_broadcast) {
@@ -112,12 +115,19 @@ RankWork TransferTime::add_rank(std::uint32_t dpus, bool is_broadcast) {
   RankWork work{next_rank_seconds * ranks_++};
   if (space_ == mram_space) {
     work.mram_user = MramUser::host;
-    work.seconds += mram_call_seconds + all_bytes / mram_bandwidth(direction, dpus);
-    work.shared_seconds = all_bytes / mram_ceiling.*direction;
+    const double faster = scale_of(!to_dpu_       ? &HostLinkCosts::from_mram_gbps
+                                   : is_broadcast ? &HostLinkCosts::broadcast_gbps
+                                                  : &HostLinkCosts::to_mram_gbps);
+    work.seconds +=
+        seconds_of(&HostLinkCosts::mram_call_us) + all_bytes / faster / mram_bandwidth(direction, dpus);
+    work.shared_seconds = all_bytes / faster / mram_ceiling.*direction;
   } else {
+    // WRAM and IRAM are reached a word at a time through the control interfaces. Each serves its DPUs in
+    // turn, unless they all get the same word.
     const std::uint32_t turns = direction == &Bandwidth::broadcast ? 1 : (dpus - 1) / DPU_MAX_NR_CIS + 1;
-    work.seconds += wram_call_seconds + word_seconds * turns * bytes_ / sizeof(dpuword_t);
-    work.shared_seconds = all_bytes / wram_ceiling.*direction;
+    work.seconds +=
+        wram_call_seconds + seconds_of(&HostLinkCosts::wram_word_us) * turns * bytes_ / sizeof(dpuword_t);
+    work.shared_seconds = all_bytes * scale_of(&HostLinkCosts::wram_word_us) / wram_ceiling.*direction;
   }
   total_ = {std::max(total_.seconds, work.seconds), total_.shared_seconds + work.shared_seconds};
   return work;

@@ -23,10 +23,13 @@ std::unique_ptr<Machine> machine_of(const Selection& selection) {
   return make_machine(std::move(cores));
 }
 
-std::vector<std::uint32_t> numbers_of(const Selection& selection) {
-  std::vector<std::uint32_t> numbers;
-  selection.for_each([&](const dpu_t& dpu) { numbers.push_back(dpu.core->number()); });
-  return numbers;
+Recorder::Part part_of(const Selection& selection, std::uint32_t concurrent_dpus, std::uint64_t start) {
+  Recorder::Part part{{}, concurrent_dpus, start};
+  selection.for_each([&](const dpu_t& dpu) {
+    part.numbers.push_back(dpu.core->number());
+    part.places.push_back(dpu.rank->id * MAX_NR_DPUS_PER_RANK + dpu.index);
+  });
+  return part;
 }
 
 // The launch's time on the hardware. Throws Failure for a fault, which the recorder explains.
@@ -64,7 +67,7 @@ void launch_and_wait(const Selection& selection) {
   const bool in_callback = !CallbackScope::ranks().empty();
   const std::uint64_t start = std::max(earliest_start(selection), last_launch_end(selection.ranks()));
   const std::uint32_t concurrent_dpus = in_callback ? dpus_in_allocation(selection) : machine->core_count();
-  const LaunchResult result = recorder.run(*machine, {numbers_of(selection), concurrent_dpus, start}, ticket);
+  const LaunchResult result = recorder.run(*machine, part_of(selection, concurrent_dpus, start), ticket);
   const std::uint64_t end =
       in_callback ? start + result.statistics.cycles : recorder.host_waits_for(result.statistics.cycles);
   for (dpu_rank_t* rank : selection.ranks()) rank->launched_until = end;
@@ -93,7 +96,7 @@ class SharedLaunch {
     const std::unique_ptr<Machine> machine = machine_of(part);
     const std::uint64_t start = std::max(asked_at_, rank.launched_until);
     const LaunchResult result =
-        Recorder::instance().run(*machine, {numbers_of(part), concurrent_dpus_, start}, ticket);
+        Recorder::instance().run(*machine, part_of(part, concurrent_dpus_, start), ticket);
     rank.launched_until = start + result.statistics.cycles;
     const std::lock_guard lock(mutex_);
     position_ = result_ ? std::min(position_, ticket.position()) : ticket.position();

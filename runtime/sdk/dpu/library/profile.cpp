@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "tilevm/runtime/sdk/dpu/library/failure.hpp"
+#include "tilevm/runtime/sdk/dpu/library/machine.hpp"
 #include "tilevm/support/text.hpp"
 
 namespace tilevm::dpu::sdk {
@@ -50,7 +51,7 @@ void apply(Profile& profile, std::string_view key, std::string_view value) {
   if (key == "chipId") {
     // The ids after vD_fpga4 are those of the v1B: see dpu_chip_id.h.
     profile.chip =
-        &as_dpu(chip_named(parse_number_in_range(key, value, 0, UINT8_MAX) > vD_fpga4 ? "v1B" : "v1A"));
+        &requested_chip(parse_number_in_range(key, value, 0, UINT8_MAX) > vD_fpga4 ? "v1B" : "v1A");
     profile.fixes_chip = true;
   }
   if (dpu_type_t type{}; key == "backend" && !dpu_type_from_profile_string(std::string(value).c_str(), &type))
@@ -77,7 +78,7 @@ std::optional<std::uint32_t> size_setting(const char* name, std::uint32_t most) 
 
 Profile read_profile(const char* text) {
   Profile profile{
-      .chip = &as_dpu(*chips_of(Target::dpu)[0]),
+      .chip = &requested_chip(),
       .ranks = size_setting("TILEVM_DPU_RANKS", most_ranks),
       .dpus_per_rank =
           size_setting("TILEVM_DPUS_PER_RANK", MAX_NR_DPUS_PER_RANK).value_or(MAX_NR_DPUS_PER_RANK)};

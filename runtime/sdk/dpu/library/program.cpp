@@ -9,6 +9,7 @@
 
 #include "tilevm/isa/dpu/encoding.hpp"
 #include "tilevm/isa/dpu/symbols.hpp"
+#include "tilevm/runtime/sdk/dpu/library/machine.hpp"
 #include "tilevm/support/files.hpp"
 #include "tilevm/support/spelling.hpp"
 
@@ -27,7 +28,7 @@ std::shared_ptr<HostProgram> parse(ByteView bytes, const std::string& file) {
   if (image->chip->target != Target::dpu)
     refuse(DPU_ERR_ELF_INVALID_FILE,
            because("'{}' is a program for the {}, not for a DPU", file, image->chip->name));
-  return std::make_shared<HostProgram>(image);
+  return std::make_shared<HostProgram>(image_to_run(image));
 }
 
 // Hosts load the same few programs over and over. The key is the contents, since a host may rebuild the file.
@@ -54,7 +55,7 @@ void load(const Selection& selection, ByteView bytes, const std::string& file, d
   const RankLock lock(selection);
   const std::shared_ptr<HostProgram> program = cached(bytes, file);
   const Chip& chip = as_dpu(*program->program().chip);
-  if (const dpu_rank_t& rank = *selection.ranks()[0]; rank.has_fixed_chip && rank.chip != &chip)
+  if (const dpu_rank_t& rank = *selection.ranks()[0]; rank.has_fixed_chip && rank.chip->name != chip.name)
     refuse(DPU_ERR_INTERNAL, because("'{}' was built for a {}, and the profile's chipId asks for a {}", file,
                                      chip.name, rank.chip->name));
   static std::atomic<std::uint64_t> loads = 0;

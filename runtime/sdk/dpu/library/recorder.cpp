@@ -40,6 +40,9 @@ LaunchResult Recorder::run(Machine& machine, Part part, Ticket& ticket) {
   if (!is_watched_) lock.unlock();
   LaunchResult result = monitor_.run_prepared([&] { return machine.launch({}, options); });
   if (!lock.owns_lock()) lock.lock();
+  if (result.counts)
+    for (std::size_t index = 0; index < part.places.size(); ++index)
+      result.counts->cores[index].core = part.places[index];
 
   const auto write_output = [output = monitor_.conclude_later(machine, result), fault = result.fault] {
     Diagnostics warnings;

@@ -23,6 +23,8 @@ class Recorder {
     std::uint32_t concurrent_dpus = 0;
     // The cycle of the run at which they start.
     std::uint64_t start = 0;
+    // Where they are in the server. Unlike their numbers, these differ from one set to another.
+    std::vector<std::uint32_t> places;
   };
 
   // Runs the part and closes its ticket (launch_order.hpp). Prints its fault, and the warnings that are new.
@@ -50,6 +52,7 @@ class Recorder {
   // Estimating a small transfer's time takes longer than doing it, so it is left out unless someone will see
   // it.
   bool times_transfers() const { return times_transfers_; }
+  const MachineRequest& machine() const { return monitor_.options().machine; }
   bool is_checking() const { return monitor_.options().check; }
 
  private:

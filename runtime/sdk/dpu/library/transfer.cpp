@@ -9,27 +9,25 @@
 
 #include "tilevm/emulator/dpu/iram.hpp"
 #include "tilevm/emulator/dpu/state.hpp"
+#include "tilevm/runtime/sdk/dpu/library/machine.hpp"
 #include "tilevm/runtime/sdk/dpu/library/program.hpp"
 #include "tilevm/runtime/sdk/dpu/library/recorder.hpp"
 
 namespace tilevm::dpu::sdk {
 namespace {
 
-// The chip with the largest memories. All have the same ELF addresses.
-const Chip& largest_chip() {
-  static const Chip& chip = as_dpu(*chips_of(Target::dpu)[0]);
-  return chip;
-}
+// All chips have the same names and ELF addresses for their memories.
+const std::vector<AddressSpace>& address_spaces() { return chips_of(Target::dpu).front()->spaces; }
 
 dpu_error_t access_error(Space space) {
   if (space == iram_space) return DPU_ERR_INVALID_IRAM_ACCESS;
   return space == mram_space ? DPU_ERR_INVALID_MRAM_ACCESS : DPU_ERR_INVALID_WRAM_ACCESS;
 }
 
-std::string_view memory_name(Space space) { return largest_chip().spaces[space].name; }
+std::string_view memory_name(Space space) { return address_spaces()[space].name; }
 
-std::uint32_t bytes_of(const Chip& chip, Space space) {
-  return chip.size_of(space) * (space == iram_space ? instruction_word_bytes : 1);
+std::uint32_t bytes_of(std::uint32_t size, Space space) {
+  return size * (space == iram_space ? instruction_word_bytes : 1);
 }
 
 void check_bounds(Space space, std::uint64_t address, std::uint64_t length, std::size_t size) {
@@ -40,7 +38,8 @@ void check_bounds(Space space, std::uint64_t address, std::uint64_t length, std:
 
 // The host's buffer need not be aligned.
 void copy_code(const Window& window, Dpu& core, void* buffer) {
-  check_bounds(iram_space, window.address, window.length, bytes_of(core.state().chip, iram_space));
+  check_bounds(iram_space, window.address, window.length,
+               bytes_of(core.state().chip.size_of(iram_space), iram_space));
   std::vector<InstructionWord> words(window.length / instruction_word_bytes);
   if (window.to_dpu) {
     std::memcpy(words.data(), buffer, window.length);
@@ -197,7 +196,7 @@ Window Window::at(dpu_xfer_t direction, Space space, std::uint64_t address, std:
   if ((address & (unit - 1)) != 0 && length != 0)
     refuse(access_error(space), because("a transfer's address in {} must be a multiple of {}, but is {:#x}",
                                         memory_name(space), unit, address));
-  check_bounds(space, address, length, bytes_of(largest_chip(), space));
+  check_bounds(space, address, length, bytes_of(largest_size_of(space), space));
   return {direction == DPU_XFER_TO_DPU, space, static_cast<std::uint32_t>(address),
           static_cast<std::uint32_t>(length)};
 }
@@ -208,7 +207,7 @@ Window Window::within(dpu_xfer_t direction, dpu_symbol_t symbol, const char* nam
     refuse(DPU_ERR_INVALID_SYMBOL_ACCESS,
            because("{} bytes from offset {} do not fit in {}, which has {}", length, offset,
                    name != nullptr ? fmt::format("'{}'", name) : "the symbol", symbol.size));
-  const std::vector<AddressSpace>& spaces = largest_chip().spaces;
+  const std::vector<AddressSpace>& spaces = address_spaces();
   Space space = symbol.address >= spaces[mram_space].elf_base ? mram_space : wram_space;
   if (symbol.address >= spaces[iram_space].elf_base) space = iram_space;
   return at(direction, space, std::uint64_t{symbol.address} - spaces[space].elf_base + offset, length);

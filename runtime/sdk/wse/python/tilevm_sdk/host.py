@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from tilevm_ffi import SIGNAL_HANDLERS, Handle
@@ -18,6 +18,16 @@ if TYPE_CHECKING:
 
 # The first, last and step of x, then of y.
 Region = tuple[int, int, int, int, int, int]
+
+
+class CopyCosts(NamedTuple):
+    """The cycles of memcpy, which are the keys of [host] in the machine's description."""
+
+    command_in: int
+    command_out: int
+    channel_word: float
+    word_out: int
+    word_out_per_column: int
 
 
 def write_file(path: Path, contents: bytes) -> None:
@@ -34,6 +44,9 @@ class Host:
     def rectangle(self) -> list[int]:
         """The program's offsets on the fabric, its width and its height."""
         return call("host.rectangle", self._handle)
+
+    def copy_costs(self) -> CopyCosts:
+        return CopyCosts(*call("host.copy_costs", self._handle))
 
     def size_of(self, x: int, y: int, name: str) -> int | None:
         return call("host.size_of", self._handle, x, y, name)

@@ -17,6 +17,8 @@ class Program:
     data: int
     code: int
     memcpy: int
+    # The size of a PE's memory.
+    capacity: int
     # The name, address and size of each variable.
     variables: list[tuple[str, int, int]]
     regions: list[tuple[range, range]]
@@ -45,7 +47,7 @@ def _runs(numbers: range) -> list[tuple[int, int]]:
 def read_image(path: str | os.PathLike[str]) -> Image:
     width, height, programs = call("describe_image", os.fsencode(path))
     return Image((width, height), [
-        Program(data, code, memcpy, [(name, address, size) for name, address, size in variables],
+        Program(data, code, memcpy, capacity, [(name, address, size) for name, address, size in variables],
                 [(range(*region[:3]), range(*region[3:])) for region in regions])
-        for data, code, memcpy, variables, regions in programs
+        for data, code, memcpy, capacity, variables, regions in programs
     ])

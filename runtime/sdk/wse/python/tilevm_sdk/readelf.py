@@ -5,13 +5,11 @@ import argparse
 from .images import Program, read_image
 from .native import UsageError
 
-_PE_BYTES = 48 * 1024
-
 
 def _sizes(program: Program) -> str:
     total = program.data + program.code + program.memcpy
     return (f"{total} bytes: {program.data} of data, about {program.code} of code, "
-            f"{program.memcpy} for memcpy; {_PE_BYTES - total} left for the stack")
+            f"{program.memcpy} for memcpy; {program.capacity - total} left for the stack")
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -34,19 +34,6 @@ RAMP = 4
 _HOST_LATENCY = 100_000
 # The vendor's simulator shuts down slowly enough for a program that no host waits for to finish.
 _SHUTDOWN_LATENCY = 10_000_000
-
-
-class _CopyCosts(NamedTuple):
-    """Cycles of memcpy in the vendor's simulator, towards the device and back."""
-
-    command_in: int
-    command_out: int
-    # For each word of a PE. The PEs of a WSE-3's row take turns.
-    word_out: int
-    word_out_per_column: int
-
-
-_COPY_COSTS = {"wse2": _CopyCosts(200, 500, 52, 0), "wse3": _CopyCosts(1000, 500, 60, 40)}
 
 # <memcpy/memcpy> defines this mask of the colours that stream to the host.
 _STREAMING_COLORS_SYMBOL = "__memcpy_colors_to_host"
@@ -74,7 +61,7 @@ class Session:
         self._finish_once = weakref.finalize(self, self.host.finish)
         self.offset_x, self.offset_y, self.width, self.height = self.host.rectangle()
         self._channels = int(artifacts.settings["channels"])
-        self._costs = _COPY_COSTS[artifacts.settings["arch"]]
+        self._costs = self.host.copy_costs()
         self._pending: list[Task] = []
         self._listen_to_streams(artifacts)
         for entry in artifacts.initial_data:
@@ -152,11 +139,11 @@ class Session:
         sys.stderr.write(self.host.report())
 
     def run_for_transfer_time(self, rectangle: Rectangle, words: int, to_host: bool) -> None:
-        """Each channel moves a word a cycle for its own rows. Outwards, the PEs' code is slower still."""
+        """Each channel moves the words of its own rows. Outwards, the PEs' code is slower still."""
         channels = min(max(1, self._channels * rectangle.height // self.height), rectangle.height)
         rows_per_channel = math.ceil(rectangle.height / channels)
         words_per_row = math.ceil(words / rectangle.height)
-        cycles = rows_per_channel * words_per_row
+        cycles = math.ceil(rows_per_channel * words_per_row * self._costs.channel_word)
         if to_host:
             per_word = max(self._costs.word_out, self._costs.word_out_per_column * rectangle.width)
             cycles = max(cycles, words * per_word // (rectangle.width * rectangle.height))

@@ -1,0 +1,1 @@
+target_sources(tilevm_emulator PRIVATE census.cpp)

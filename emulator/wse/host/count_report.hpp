@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tilevm/emulator/wse/engine/simulation.hpp"
+
+namespace tilevm::wse {
+
+// Gathers what a wafer's PEs have counted (pe/counting.hpp), a run at a time.
+class CountReport {
+ public:
+  // The counts since the last call.
+  std::shared_ptr<Counts> take(Simulation& simulation);
+
+ private:
+  void add_pes(const Simulation& simulation, const Fabric& fabric, Counts& news);
+  void add_programs(const Simulation& simulation, const Fabric& fabric, Counts& news);
+
+  // What has been reported: by core, and by program and instruction.
+  std::vector<CoreStatistics> cores_;
+  std::vector<std::vector<std::uint64_t>> executions_;
+};
+
+}  // namespace tilevm::wse

@@ -1,0 +1,1 @@
+tilevm_add_python_tests(machines ENVIRONMENT PYTHONPATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
