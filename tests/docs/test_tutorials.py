@@ -18,7 +18,7 @@ from manual import ROOT, agrees, blocks, page, shell
 
 
 def file_of(block):
-    names = re.findall(r"`(\w+\.(?:S|c|csl|toml))`", block.introduction)
+    names = re.findall(r"`(\w+\.(?:S|c|cpp|csl|py|toml))`", block.introduction)
     assert names, f"no file is named before:\n{block.text}"
     return Path(names[-1])
 
@@ -42,16 +42,25 @@ def replay(console):
             assert (status != 0) == ("error:" in shown), f"$ {command}\n{output}\nexits with {status}"
 
 
-@pytest.mark.parametrize("target", ["ipu", "dpu", "wse"])
-def test_tutorial(target):
-    for block in blocks(page(f"tutorial-{target}.md")):
+def follow(name):
+    for block in blocks(page(name)):
         if block.language == "console":
             replay(block.text)
         elif block.language == "diff":
             change(file_of(block), block.text)
         else:
             file_of(block).write_text(block.text)
+
+
+@pytest.mark.parametrize("target", ["ipu", "dpu", "wse"])
+def test_tutorial(target):
+    follow(f"tutorial-{target}.md")
     assert "results are as expected" in shell("tilevm run .")[1]
+
+
+@pytest.mark.parametrize("name", ["tutorial-machines.md", "custom-instructions.md"])
+def test_the_pages_on_changed_machines(name):
+    follow(name)
 
 
 def test_adding_an_instruction_quotes_the_source():
