@@ -1,5 +1,6 @@
 target_sources(tilevm_isa PRIVATE
   chip.cpp
+  codelet_file.cpp
   encodings.cpp
   float_lanes.cpp
   float_operations.cpp
@@ -12,4 +13,6 @@ target_sources(tilevm_isa PRIVATE
   reference.cpp
   table.cpp
   traits.cpp
+  vertex.cpp
+  vertex_state.cpp
   weights.cpp)
