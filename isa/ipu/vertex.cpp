@@ -36,7 +36,7 @@ VertexField read_field(RecordReader& in, std::uint32_t state_bytes) {
   field.size = in.number(state_bytes - field.offset);
   for (std::uint32_t* number : {&field.element_bytes, &field.alignment, &field.table_alignment})
     *number = std::max<std::uint32_t>(in.number(), 1);
-  field.direction = read_up_to(in, Direction::in_out);
+  field.direction = read_up_to(in, FieldDirection::in_out);
   field.layout = read_up_to(in, Layout::delta_list);
   if (const Layout table = read_up_to(in, Layout::scaled_pointer128); table != Layout::in_place)
     field.table_layout = table;

@@ -24,7 +24,7 @@ enum class VertexKind : std::uint8_t {
 };
 
 // An edge is a field that refers to a tensor. Any other field is state, whose value the host sets once.
-enum class Direction : std::uint8_t { state, input, output, in_out };
+enum class FieldDirection : std::uint8_t { state, input, output, in_out };
 
 // How a field refers to elements. The compiler has already chosen what a compact layout means on its chip.
 enum class Layout : std::uint8_t {
@@ -50,7 +50,7 @@ struct VertexField {
   // Bytes within the state.
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
-  Direction direction = Direction::state;
+  FieldDirection direction = FieldDirection::state;
   // The element's type without qualifiers, such as "half" or "unsigned int". An enum gives its integer type.
   std::string type;
   std::uint32_t element_bytes = 0;
