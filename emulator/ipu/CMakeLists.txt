@@ -9,6 +9,7 @@ target_sources(tilevm_emulator PRIVATE
   launch_setup.cpp
   lowering.cpp
   machine.cpp
+  print_log.cpp
   profiler.cpp
   recorded_context.cpp
   slot_table.cpp

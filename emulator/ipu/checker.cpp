@@ -140,17 +140,18 @@ Value leaves_scratch_space(Word bytes, Value base, Value address) {
 
 void record_checks(jit::Recorder& recorder, const WorkerCode& code, Word address) {
   const Chip& chip = as_ipu(*code.code().program().chip);
+  const Stacks& stacks = code.code().stacks();
   const Group& group = code.code().at(address);
   const jit::Value base = recorder.read(reg::worker_base);
   if (const Operation& op = *group.operations; may_open_frame(op)) {
-    const jit::Value bottom = recorder.read(RegisterFile::worker_id) * worker_stack_bytes + chip.stacks();
-    recorder.leave_if(leaves_stack(chip, op, recorder.read(op.a), bottom, worker_stack_bytes));
+    const jit::Value bottom = recorder.read(RegisterFile::worker_id) * stacks.worker_bytes + stacks.begin();
+    recorder.leave_if(leaves_stack(chip, op, recorder.read(op.a), bottom, stacks.worker_bytes));
   }
   for (const jit::Claim& claim : recorder.claims_of_instruction()) {
     if (!claim.stores || group.operations->a != reg::worker_base) continue;
     const jit::Value target =
         jit::Value(&recorder, claim.access.base) + (claim.access.offset + code.first_plain_address());
-    recorder.leave_if(leaves_scratch_space(worker_stack_bytes, base, target));
+    recorder.leave_if(leaves_scratch_space(stacks.worker_bytes, base, target));
   }
   check::instrument(recorder, facts_of(code).site_at(address),
                     {.first_register = first_check_register,
@@ -163,8 +164,8 @@ void record_checks(jit::Recorder& recorder, const WorkerCode& code, Word address
 Checker::Checker(Tile& tile, const WorkerCode& code, const FrameInfo& frames, check::FindingSink& sink)
     : CoreChecker(facts_of(code), tile.id, sink,
                   {.memories = {{tile.memory.bytes(), &tile.written}},
-                   .uninitialised = {{"the stacks", 0, tile.chip.stacks(), tile.chip.memory_end}},
-                   .stacks = {tile.chip.stacks(), tile.chip.memory_end},
+                   .uninitialised = {{"the stacks", 0, tile.code.stacks().begin(), tile.chip.memory_end}},
+                   .stacks = {tile.code.stacks().begin(), tile.chip.memory_end},
                    .threads = worker_count + 1}),
       tile_(tile),
       frames_(frames) {
@@ -230,7 +231,8 @@ void Checker::check_stack(const Group& group) {
   const Operation& op = *group.operations;
   const bool is_supervisor = context().is_supervisor();
   const Word base = is_supervisor ? tile_.chip.memory_end : trial.words[reg::worker_base];
-  const Word bytes = is_supervisor ? supervisor_stack_bytes : worker_stack_bytes;
+  const Stacks& stacks = tile_.code.stacks();
+  const Word bytes = is_supervisor ? stacks.supervisor_bytes : stacks.worker_bytes;
   Word overflows = 0;
   if (may_open_frame(op))
     overflows = leaves_stack(tile_.chip, op, trial.words[op.a], tile_.stack_of(present_.thread), bytes);

@@ -51,6 +51,10 @@ Group bundle_of(const Group& main, const Group& aux, Word address, const Chip& c
 
 Code::Code(const Program& program) : program_(program), groups_(program.code.size() + 1) {
   const Chip& chip = as_ipu(*program.chip);
+  if (const Symbol* logs = program.find_symbol("__print_logs");
+      logs != nullptr && logs->address >= chip.region0 &&
+      std::uint64_t{logs->address} + logs->size <= chip.memory_end)
+    print_logs_ = logs;
   for (std::size_t index = 0; index < program.code.size(); ++index)
     if (program.code[index].form != no_form) groups_[index] = solo_group(program.code[index], chip);
 

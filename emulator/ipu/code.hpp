@@ -8,6 +8,7 @@
 
 #include "tilevm/isa/image.hpp"
 #include "tilevm/isa/ipu/registers.hpp"
+#include "tilevm/isa/ipu/stacks.hpp"
 #include "tilevm/isa/ipu/table.hpp"
 
 namespace tilevm::ipu {
@@ -41,6 +42,9 @@ class Code {
   explicit Code(const Program& program);
 
   const Program& program() const { return program_; }
+  const Stacks& stacks() const { return stacks_; }
+  // Where printf writes, or null for a program without it.
+  const Symbol* print_logs() const { return print_logs_; }
   Word begin() const { return program_.code_base; }
   Word end() const { return begin() + static_cast<Word>(program_.code.size()) * instruction_bytes; }
 
@@ -58,6 +62,8 @@ class Code {
 
  private:
   const Program& program_;
+  Stacks stacks_ = stacks_of(program_);
+  const Symbol* print_logs_ = nullptr;
   std::vector<Group> groups_;
 };
 

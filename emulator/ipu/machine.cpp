@@ -6,6 +6,7 @@
 #include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
+#include "tilevm/emulator/ipu/print_log.hpp"
 #include "tilevm/emulator/ipu/profiler.hpp"
 #include "tilevm/emulator/ipu/state_view.hpp"
 #include "tilevm/emulator/parallel.hpp"
@@ -72,7 +73,7 @@ class Tiles final : public Machine {
       Word& free = section.address < chip_.region1 ? free_in_region0 : free_in_region1;
       free = std::max(free, section.address + section.size);
     }
-    std::vector<FreeArea> areas = {{"region1", 0, free_in_region1, chip_.stacks()},
+    std::vector<FreeArea> areas = {{"region1", 0, free_in_region1, code_.stacks().begin()},
                                    {"region0", 0, free_in_region0, chip_.region1}};
     for (Word address = chip_.region0; address < chip_.memory_end; address += bank_bytes) {
       // The two banks of an interleaved pair cover the same addresses.
@@ -141,6 +142,7 @@ class Tiles final : public Machine {
     for (const Tile& tile : tiles_) {
       const Statistics statistics = statistics_of(tile);
       merge(result, {statistics});
+      print_logs(tile, options, result.warnings);
       if (options.profile != nullptr) options.profile->end_core(tile.id, statistics);
       if (const Context* context = result.fault ? nullptr : first_to_fault(tile)) {
         result.fault = fault_of(tile, *context, options.earlier_cycles);

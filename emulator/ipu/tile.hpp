@@ -39,7 +39,7 @@ struct Tile : TileState {
   Context& supervisor() { return contexts[supervisor_id]; }
 
   // The lowest address of a context's stack. A worker's base is the top of its stack.
-  Word stack_of(std::uint32_t context) const { return chip.stacks() + context * worker_stack_bytes; }
+  Word stack_of(std::uint32_t context) const { return code.stacks().bottom_of(context); }
 
   // Begins a launch, with every context idle at cycle 0.
   void reset_time();

@@ -96,7 +96,7 @@ std::string TileMemory::describe(Word address) const {
   if (const Symbol* symbol = code_.program().symbol_at(0, address))
     return relative_to(symbol->name, symbol->address);
   return fmt::format("{:#x}{}", address,
-                     address >= chip_.stacks() && address < chip_.memory_end ? " (a stack)" : "");
+                     address >= code_.stacks().begin() && address < chip_.memory_end ? " (a stack)" : "");
 }
 
 }  // namespace tilevm::ipu

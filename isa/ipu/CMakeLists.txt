@@ -11,6 +11,7 @@ target_sources(tilevm_isa PRIVATE
   operands.cpp
   quarter.cpp
   reference.cpp
+  stacks.cpp
   table.cpp
   traits.cpp
   vertex.cpp
