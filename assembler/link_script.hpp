@@ -2,17 +2,16 @@
 
 // What a target tells the linker: where sections go, what is kept, and which libraries are linked.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "tilevm/assembler/object_file.hpp"
-#include "tilevm/isa/chip.hpp"
+#include "tilevm/isa/image.hpp"
 #include "tilevm/support/diagnostic.hpp"
 
 namespace tilevm {
-
-struct Program;
 
 enum class SectionClass : std::uint8_t { code, data, zeros };
 
@@ -46,6 +45,10 @@ struct LinkScript {
   // Start-up code and libraries, linked after the user's files. An object or archive member among them
   // is taken only if it defines the entry or a symbol that is still undefined.
   std::vector<ObjectFile> libraries;
+  // Symbols that tell the emulator of the script's choices. The program's code cannot refer to them.
+  std::vector<Symbol> numbers;
+  // Optional: may replace the script, given what it has linked. The program is then linked again.
+  std::function<std::optional<LinkScript>(const Program& program)> revise;
   // Optional: looks for what is doubtful in the linked program.
   void (*check)(const Program& program, Diagnostics& warnings) = nullptr;
 };

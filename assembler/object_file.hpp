@@ -10,6 +10,8 @@ namespace tilevm {
 struct ObjectFile {
   std::string name;
   Bytes contents;
+  // Whether it is linked only if it defines a name that is needed, as the members of an archive are.
+  bool is_lazy = false;
 };
 
 }  // namespace tilevm

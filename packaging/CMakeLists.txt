@@ -12,7 +12,7 @@ function(tilevm_expose path)
 endfunction()
 
 foreach(command tilevm dpu-upmem-dpurte-clang dpu-clang dpu-lldb dpu-pkg-config cslc csdb cs_python cs_readelf
-    sdk_debug_shell)
+    sdk_debug_shell popc)
   tilevm_expose(bin/${command})
 endforeach()
 foreach(path include/tilevm lib/libtilevm.so lib/libtilevm.so.0 share/tilevm)

@@ -17,12 +17,14 @@ dependencies:
   - patchelf
   - pkg-config
   - python
-  # Libraries. pkg-config does not find libdw without liblzma-devel.
+  # Libraries. pkg-config does not find libdw without liblzma-devel. popc ships the headers of libc++,
+  # of which conda-forge has no version 19.
   - clangdev=19
   - cli11
   - elfutils
   - fmt=12
   - libboost-headers
+  - libcxx-devel=18
   - libedit
   - liblzma-devel
   - llvmdev=19

@@ -3,6 +3,7 @@ tilevm_publish_headers(tilevm_limits tools)
 target_link_libraries(tilevm_limits PUBLIC tilevm_isa)
 
 add_subdirectory(tilevm)
+add_subdirectory(ipu)
 add_subdirectory(dpu)
 add_subdirectory(wse)
 add_subdirectory(compilers)

@@ -1,18 +1,16 @@
 #!/usr/bin/env bash
-# Checks the syntax of every translation unit in build/ against libc++ in place of libstdc++. Debian's package
-# is only unpacked, since installing it would remove any other version of libc++.
+# Checks the syntax of every translation unit in build/ against libc++ in place of libstdc++.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TILEVM_PACKAGES=debian "$root/tools/dev" build tilevm_generated_headers
 cd "$root/build"
-if [[ ! -d libcxx/usr ]]; then
-  mkdir -p libcxx
-  (cd libcxx && apt-get download libc++-19-dev && dpkg-deb --extract libc++-19-dev_*.deb .)
-fi
+mkdir -p libcxx
+# The build has found libc++'s headers, for popc.
+headers=$(sed -n 's/^TILEVM_LIBCXX:PATH=//p' CMakeCache.txt)
 
 # Ninja's commands, without ccache and without their outputs.
-flags="-fsyntax-only -nostdinc++ -isystem libcxx/usr/lib/llvm-19/include/c++/v1"
+flags="-fsyntax-only -nostdinc++ -isystem $headers"
 # Debian 12's Boost otherwise uses std::unary_function, which libc++ has removed.
 flags+=" -DBOOST_NO_CXX98_FUNCTION_BASE"
 ninja -t commands all | sed -n "/ -std=c++20 /s|.* ccache \(.*\) -MD .* -c |\1 $flags |p" >libcxx/commands

@@ -55,6 +55,21 @@ install_from_debian() {
   has_installed=true
 }
 
+# popc ships libc++'s headers. Their package is only unpacked, since installing it would remove any other
+# version of libc++.
+unpack_libcxx() {
+  local folder=$root/.tilevm-libcxx
+  [[ ! -d $folder/usr && ! -d /usr/lib/llvm-19/include/c++/v1 ]] || return 0
+  rm -rf "$folder"
+  mkdir "$folder"
+  if (cd "$folder" && apt-get download -qq libc++-19-dev >&2 && dpkg-deb --extract ./*.deb new); then
+    mv "$folder/new/usr" "$folder"
+    has_installed=true
+  else
+    echo "cannot download libc++-19-dev, whose headers popc needs; try 'apt-get update'" >&2
+  fi
+}
+
 # Makes the environment, unless it was made from the same list and in the same place, and puts it on the
 # paths.
 install_from_conda_forge() {
@@ -96,6 +111,7 @@ install_packages() {
       ;;
     *) die "TILEVM_PACKAGES is '$origin', but must be 'debian' or 'conda-forge'" ;;
   esac
+  [[ $origin != debian ]] || unpack_libcxx
 }
 
 is_configured_with_conda_forge() {

@@ -10,10 +10,6 @@
 
 namespace tilevm {
 
-// Clang picks a calling convention by triple, and gives this one the plainest: scalars as they are,
-// structures by address, and `va_arg` left to the back end. Nothing else of that machine is used.
-inline constexpr const char* stand_in_triple = "tcele-unknown-unknown-elf";
-
 // The DPU as C sees it: its types, macros and registers.
 class DpuTarget final : public clang::TargetInfo {
  public:

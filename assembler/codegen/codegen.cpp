@@ -12,15 +12,17 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
-#include <stdexcept>
-
+#include <functional>
 #include <mutex>
+#include <stdexcept>
 
 #include "tilevm/assembler/codegen/abi.hpp"
 #include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/division.hpp"
+#include "tilevm/assembler/codegen/ipu/back_end.hpp"
 #include "tilevm/assembler/codegen/machine.hpp"
 #include "tilevm/assembler/codegen/prepare.hpp"
+#include "tilevm/isa/ipu/chip.hpp"
 
 namespace tilevm::codegen {
 namespace {
@@ -71,23 +73,46 @@ struct BackEndTraits {
   // Whether the optimiser may split a loop's back edge to carry a loaded value round the loop, as clang 12
   // does.
   bool splits_back_edges;
+  std::function<std::unique_ptr<llvm::TargetMachine>(llvm::CodeGenOptLevel)> make_machine;
+  // Rewrites of the IR before and after the optimiser.
+  void (*before_optimiser)(llvm::Module&) = prepare_for_optimiser;
+  void (*before_selection)(llvm::Module&) = prepare_for_selection;
 };
+
+void prepare_for_ipu_selection(llvm::Module& module) {
+  align_variables_beyond_stack(module);
+  ipu::prepare_for_selection(module);
+}
 
 BackEndTraits back_end_of(const Chip& chip) {
   switch (chip.target) {
-    case Target::ipu: fail({}, "generating code for the IPU is not implemented");
+    case Target::ipu:
+      return {.triple = ipu::triple,
+              .data_layout = ipu::data_layout,
+              .has_c_library = true,
+              .defines_every_division = false,
+              .splits_back_edges = false,
+              .make_machine =
+                  [&chip](llvm::CodeGenOptLevel level) {
+                    return ipu::make_machine(llvm::target_options(), level,
+                                             tilevm::ipu::as_ipu(chip).repeat_count_mask);
+                  },
+              .before_optimiser = ipu::prepare_for_optimiser,
+              .before_selection = prepare_for_ipu_selection};
     case Target::dpu:
       return {.triple = dpu_triple,
               .data_layout = dpu_data_layout,
               .has_c_library = true,
               .defines_every_division = false,
-              .splits_back_edges = true};
+              .splits_back_edges = true,
+              .make_machine = std::bind_front(llvm::make_tile_machine, dpu_triple, dpu_data_layout)};
     case Target::wse:
       return {.triple = wse_triple,
               .data_layout = wse_data_layout,
               .has_c_library = false,
               .defines_every_division = true,
-              .splits_back_edges = false};
+              .splits_back_edges = false,
+              .make_machine = std::bind_front(llvm::make_tile_machine, wse_triple, wse_data_layout)};
   }
   throw std::logic_error("no such target");
 }
@@ -222,15 +247,15 @@ std::string generate_assembly(llvm::Module& module, const Chip& chip, Optimisati
 
   const BackEndTraits back_end = back_end_of(chip);
   const PassLevels levels = pass_levels_of(level);
-  const auto machine = llvm::make_tile_machine(back_end.triple, back_end.data_layout, levels.generator);
+  const auto machine = back_end.make_machine(levels.generator);
   const llvm::TargetLibraryInfoImpl library = library_of(back_end, machine->getTargetTriple());
   Diagnostics found;
   module.getContext().setDiagnosticHandler(std::make_unique<DiagnosticCollector>(module, found));
-  prepare_for_optimiser(module);
+  back_end.before_optimiser(module);
   if (back_end.defines_every_division) hide_divisions(module);
   optimise(module, back_end, *machine, library, levels.optimiser);
   if (back_end.defines_every_division) lower_divisions(module);
-  prepare_for_selection(module);
+  back_end.before_selection(module);
   std::string text = emit(module, *machine, library);
   module.getContext().setDiagnosticHandler(std::make_unique<llvm::DiagnosticHandler>());
 

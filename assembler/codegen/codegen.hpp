@@ -1,8 +1,9 @@
 #pragma once
 
-// The code generator: an LLVM back end for the DPU and the wafer, which turns IR into assembly text. A
-// program's cycles depend on its code, so the aim is code like that of the vendor's compiler, and not the
-// fastest code. UPMEM's compiler is built on clang 12, which many comments in this folder compare with.
+// The code generator: LLVM back ends, which turn IR into assembly text. One serves the DPU and the wafer, and
+// ipu/ has the other. A program's cycles depend on its code, so the aim is code like that of the vendor's
+// compiler, and not the fastest code. UPMEM's compiler is built on clang 12, which many comments in this
+// folder compare with.
 
 #include <span>
 #include <string>

@@ -199,17 +199,6 @@ const Target& tile_target() {
   return target;
 }
 
-TargetOptions target_options() {
-  TargetOptions options;
-  options.FunctionSections = options.DataSections = true;
-  options.DisableIntegratedAS = true;
-  // Our assembler is LLVM's, so it knows every directive that some version of binutils does.
-  options.BinutilsVersion = {INT_MAX, INT_MAX};
-  options.MCOptions.DwarfVersion = 4;
-  options.MCOptions.MCUseDwarfDirectory = MCTargetOptions::EnableDwarfDirectory;
-  return options;
-}
-
 class Machine : public LLVMTargetMachine {
  public:
   Machine(std::string_view triple, std::string_view data_layout, CodeGenOptLevel level)
@@ -241,6 +230,17 @@ class Machine : public LLVMTargetMachine {
 };
 
 }  // namespace
+
+TargetOptions target_options() {
+  TargetOptions options;
+  options.FunctionSections = options.DataSections = true;
+  options.DisableIntegratedAS = true;
+  // Our assembler is LLVM's, so it knows every directive that some version of binutils does.
+  options.BinutilsVersion = {INT_MAX, INT_MAX};
+  options.MCOptions.DwarfVersion = 4;
+  options.MCOptions.MCUseDwarfDirectory = MCTargetOptions::EnableDwarfDirectory;
+  return options;
+}
 
 std::unique_ptr<TargetMachine> make_tile_machine(std::string_view triple, std::string_view data_layout,
                                                  CodeGenOptLevel level) {

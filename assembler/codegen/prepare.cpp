@@ -181,23 +181,27 @@ void prepare_for_selection(Module& module) {
   for (Function& function : module) {
     for (Instruction& instruction : make_early_inc_range(instructions(function)))
       if (on_dpu && isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) put_under_lock(instruction);
-    SmallVector<AllocaInst*> variables;
     SmallVector<MemIntrinsic*> wafer_blocks;
     for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      if (auto* variable = dyn_cast<AllocaInst>(&instruction))
-        variables.push_back(variable);
+      // The vendor's compiler puts every local on a word, and programs that cast byte arrays rely on it.
+      if (auto* variable = dyn_cast<AllocaInst>(&instruction); variable && on_dpu)
+        variable->setAlignment(std::max(variable->getAlign(), Align(4)));
       else if (on_dpu)
         rewrite_for_dpu(instruction);
       else if (auto* block = dyn_cast<MemIntrinsic>(&instruction))
         wafer_blocks.push_back(block);
     }
-    for (AllocaInst* variable : variables) {
-      // The vendor's compiler puts every local on a word, and programs that cast byte arrays rely on it.
-      if (on_dpu) variable->setAlignment(std::max(variable->getAlign(), Align(4)));
-      align_beyond_stack(*variable);
-    }
     for (MemIntrinsic* block : wafer_blocks) expand_wafer_block(*block);
   }
+  align_variables_beyond_stack(module);
+}
+
+void align_variables_beyond_stack(Module& module) {
+  SmallVector<AllocaInst*> variables;
+  for (Function& function : module)
+    for (Instruction& instruction : instructions(function))
+      if (auto* variable = dyn_cast<AllocaInst>(&instruction)) variables.push_back(variable);
+  for (AllocaInst* variable : variables) align_beyond_stack(*variable);
 }
 
 }  // namespace tilevm::codegen

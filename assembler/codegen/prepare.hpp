@@ -15,4 +15,7 @@ void prepare_for_optimiser(llvm::Module& module);
 // It runs after the optimiser, which can then remove accesses to MRAM like any others.
 void prepare_for_selection(llvm::Module& module);
 
+// The last of those rewrites alone.
+void align_variables_beyond_stack(llvm::Module& module);
+
 }  // namespace tilevm::codegen

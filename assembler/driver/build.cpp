@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "tilevm/assembler/c/codelets.hpp"
 #include "tilevm/assembler/c/compile.hpp"
 #include "tilevm/assembler/c/whole_program.hpp"
 #include "tilevm/assembler/csl/compile.hpp"
@@ -11,6 +12,7 @@
 #include "tilevm/assembler/link/linker.hpp"
 #include "tilevm/assembler/mc/assemble.hpp"
 #include "tilevm/assembler/wse/wafer.hpp"
+#include "tilevm/isa/ipu/codelet_file.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/files.hpp"
 
@@ -39,10 +41,26 @@ BuildOptions with_defaults(const BuildOptions& options) {
 
 std::unique_ptr<Dialect> dialect_of(const Chip& chip) { return toolchain_of(chip.target).make_dialect(chip); }
 
+// A program with an entry takes only what it uses from a file of codelets, since a whole library would not
+// fit.
+void add_codelets(const std::string& path, const BuildOptions& options, std::vector<ObjectFile>& objects) {
+  require_language(path, "codelets", ".cpp", *options.chip);
+  const Bytes file = read_file(path);
+  for (const ipu::CodeletObject& object : ipu::read_codelet_file(file, path, ipu::as_ipu(*options.chip)))
+    objects.push_back({fmt::format("{}({})", path, object.source),
+                       {object.contents.begin(), object.contents.end()},
+                       !options.entry.empty()});
+}
+
 Image build_one_program(std::span<const std::string> paths, const BuildOptions& options,
                         Diagnostics& warnings) {
   std::vector<ObjectFile> objects;
-  for (const std::string& path : paths) objects.push_back(build_object(path, options, warnings));
+  for (const std::string& path : paths) {
+    if (has_ending(path, ".gp"))
+      add_codelets(path, options, objects);
+    else
+      objects.push_back(build_object(path, options, warnings));
+  }
   WholeProgram whole = optimise_together(std::move(objects), options);
   objects = std::move(whole.others);
   if (whole.optimised) {
@@ -71,12 +89,16 @@ std::string build_assembly(const std::string& path, const BuildOptions& options,
     require_language(path, "C", ".c", *options.chip);
     return compile_c(path, with_defaults(options), warnings);
   }
+  if (options.reads_as(path, ".cpp")) {
+    require_language(path, "C++", ".cpp", *options.chip);
+    return compile_codelets(path, with_defaults(options), warnings);
+  }
   if (has_ending(path, ".csl")) {
     require_language(path, "CSL", ".csl", *options.chip);
     return compile_csl(path, options, warnings);
   }
   throw Error(Diagnostic::error({path}, "this is not a source file that tilevm knows")
-                  .help("sources end in .S or .s (assembly), .c (DPU C) or .csl"));
+                  .help("sources end in .S or .s (assembly), .cpp (IPU C++), .c (DPU C) or .csl"));
 }
 
 ObjectFile build_object(const std::string& path, const BuildOptions& options, Diagnostics& warnings) {

@@ -1,8 +1,8 @@
 #pragma once
 
 // The driver, which runs the stages of a build in order. A file's ending picks its first stage: .S is
-// assembly for the C preprocessor, .s plain assembly, .c DPU C, .csl a CSL layout, and .o and .a are objects.
-// Each function throws Error for errors and appends its warnings.
+// assembly for the C preprocessor, .s plain assembly, .cpp IPU C++, .c DPU C, .csl a CSL layout, and .o, .a
+// and .gp are objects. Each function throws Error for errors and appends its warnings.
 
 #include <span>
 #include <string>

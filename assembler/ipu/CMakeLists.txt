@@ -3,5 +3,6 @@ target_sources(tilevm_assembler PRIVATE
   decode.cpp
   dialect.cpp
   runtime.cpp
+  stack_needs.cpp
   toolchain.cpp
   written_operands.cpp)

@@ -269,6 +269,9 @@ class Linker {
 Program link(std::span<const ObjectFile> inputs, const LinkScript& script, const BuildOptions& options,
              Diagnostics& warnings) {
   Program program = linking::Linker(inputs, script, options).link();
+  if (const std::optional<LinkScript> revised = script.revise ? script.revise(program) : std::nullopt)
+    return link(inputs, *revised, options, warnings);
+  program.symbols.insert(program.symbols.end(), script.numbers.begin(), script.numbers.end());
   if (script.check != nullptr) script.check(program, warnings);
   return program;
 }

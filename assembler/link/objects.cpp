@@ -155,7 +155,7 @@ Inputs::Inputs(const Chip& chip, std::span<const ObjectFile> files, std::span<co
     : chip_(chip) {
   LazyObjects lazy;
   for (const ObjectFile& file : files) {
-    if (is_archive(file.contents))
+    if (file.is_lazy || is_archive(file.contents))
       lazy.add(file);
     else
       take(file.name, file.contents, false, wanted);

@@ -9,6 +9,7 @@
 #include "tilevm/assembler/link_script.hpp"
 #include "tilevm/assembler/object_records.hpp"
 #include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/ipu/vertex.hpp"
 
 namespace tilevm::linking {
 
@@ -37,7 +38,11 @@ struct InputSection {
   // name.
   std::uint32_t address = 0;
 
-  bool is_debug() const { return header.name.starts_with(".debug") || header.name == ".stack_sizes"; }
+  // Whether it describes the program, and so goes into the image but not into a core's memory.
+  bool is_debug() const {
+    return header.name.starts_with(".debug") || header.name == ".stack_sizes" ||
+           header.name == ipu::vertices_section;
+  }
   // Whether it could be part of a program's memory.
   bool is_loadable() const;
 };

@@ -30,6 +30,13 @@ std::string architecture_of(Generation generation) {
   return fmt::format("ipu{}", static_cast<int>(generation));
 }
 
+const Chip* first_chip_for(std::span<const CodeletObject> objects) {
+  for (const tilevm::Chip* chip : chips())
+    if (std::ranges::count(objects, as_ipu(*chip).generation, &CodeletObject::generation) != 0)
+      return &as_ipu(*chip);
+  return &as_ipu(*chips().front());
+}
+
 Bytes write_codelet_file(std::span<const CodeletObject> objects) {
   Bytes out;
   append_padded(out, bytes_of(codelet_magic));

@@ -19,6 +19,9 @@ struct CodeletObject {
 // Poplar's name for a generation: "ipu1", "ipu2" or "ipu21".
 std::string architecture_of(Generation generation);
 
+// The first of the IPU's chips that one of the objects is for, or else the default chip.
+const Chip* first_chip_for(std::span<const CodeletObject> objects);
+
 Bytes write_codelet_file(std::span<const CodeletObject> objects);
 
 // These throw Error, naming `file`.

@@ -12,7 +12,7 @@ class Traits final : public TargetTraits {
   std::span<const tilevm::Chip* const> chips() const override { return ipu::chips(); }
   const InstructionTable& instruction_table() const override { return ipu::instruction_table(); }
 
-  std::string_view source_ending() const override { return {}; }
+  std::string_view source_ending() const override { return ".cpp"; }
   std::span<const std::string_view> assembly_signs() const override {
     static constexpr std::string_view signs[] = {"$m", "$a", "$lr", "$sp", "poplar/", "__IPU__"};
     return signs;

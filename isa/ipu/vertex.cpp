@@ -116,6 +116,14 @@ std::string canonical_vertex_name(std::string_view name) {
   return canonical;
 }
 
+std::string entry_of_vertex(std::string_view name) {
+  std::string spelling = canonical_vertex_name(name);
+  for (const std::string_view bare : {"unsigned,", "unsigned>"})
+    for (std::size_t at = 0; (at = spelling.find(bare, at)) != std::string::npos;)
+      spelling.insert(at += bare.size() - 1, " int");
+  return Vertex{spelling}.entry();
+}
+
 Bytes encode_vertices(std::span<const Vertex> vertices) {
   RecordWriter out;
   for (const Vertex& vertex : vertices) {

@@ -92,6 +92,9 @@ struct Vertex {
 // The same text for all spellings of a class's name: "A<unsigned, true>" and "A<unsigned int,true>" agree.
 std::string canonical_vertex_name(std::string_view name);
 
+// The entry of a class whose name may have more or fewer spaces, or say `unsigned` for `unsigned int`.
+std::string entry_of_vertex(std::string_view name);
+
 // The contents of `vertices_section`. Two such contents may be joined end to end.
 Bytes encode_vertices(std::span<const Vertex> vertices);
 // These throw Error if the description is damaged.

@@ -34,6 +34,7 @@ requirements:
     - fmt
     - libboost-headers
     - libclang-cpp 19.*
+    - libcxx-devel 18.*
     - libedit
     - liblzma-devel
     - llvmdev 19.*

@@ -5,6 +5,7 @@
 #include "tilevm/isa/code_records.hpp"
 #include "tilevm/isa/disassembler.hpp"
 #include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/ipu/codelet_file.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/files.hpp"
@@ -24,6 +25,7 @@ const Chip* stated_chip(const std::string& path) {
     return &chip_named(text.substr(listing_heading.size(), text.find('\n') - listing_heading.size()));
   }
   const Bytes bytes = read_file(path);
+  if (has_ending(path, ".gp")) return ipu::first_chip_for(ipu::read_codelet_file(bytes, path));
   if (!is_our_elf(bytes, ET_REL)) return nullptr;
   try {
     RecordReader in(read_elf(bytes).contents_of(records_section));
@@ -98,7 +100,7 @@ const Chip& chip_for(const BuildRequest& request) {
   const std::optional<Target> target = request.target ? request.target : infer_target(request.sources);
   if (!target)
     throw Error(Diagnostic::error({request.sources.at(0)}, "cannot tell which machine this is for")
-                    .help("give --target {}. Sources end in .S, .s, .c or .csl", target_names("or")));
+                    .help("give --target {}. Sources end in .S, .s, .cpp, .c or .csl", target_names("or")));
   return *chips_of(*target).front();
 }
 

@@ -49,8 +49,8 @@ int assembler_main(int argc, char** argv) {
   };
 
   // The limit on time is that of the slowest language.
-  const auto slowest =
-      std::ranges::find_if(inputs, [](const std::string& path) { return has_ending(path, ".c"); });
+  const auto slowest = std::ranges::find_if(
+      inputs, [](const std::string& path) { return has_ending(path, ".c") || has_ending(path, ".cpp"); });
   return run_build_within_limits(slowest == inputs.end() ? inputs[0] : *slowest, [&](Diagnostics& warnings) {
     options.chip = &chip_named(chip);
     if (stage == 'S')

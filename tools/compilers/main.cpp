@@ -7,6 +7,7 @@
 #include "tilevm/support/platform/installation.hpp"
 #include "tilevm/tools/compilers/assembler_command.hpp"
 #include "tilevm/tools/dpu/clang.hpp"
+#include "tilevm/tools/ipu/popc.hpp"
 #include "tilevm/tools/wse/cslc.hpp"
 
 namespace {
@@ -15,6 +16,7 @@ using Main = int (*)(int, char**);
 
 Main command_named(const std::filesystem::path& name) {
   if (name == "tilevm-asm") return tilevm::assembler_main;
+  if (name == "popc") return tilevm::ipu::popc_main;
   if (name == "cslc") return tilevm::csl::cslc_main;
   if (name == "dpu-upmem-dpurte-clang" || name == "dpu-clang") return tilevm::dpu::clang_main;
   return nullptr;

@@ -2,7 +2,6 @@
 // several times faster on a DPU, but this is the method of the SDK's library, and cycle counts must match it.
 #pragma once
 
-#include <macro_utils.h>
 #include <stdint.h>
 
 #define HELPER static inline __attribute__((always_inline))

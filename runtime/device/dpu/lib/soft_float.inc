@@ -3,6 +3,9 @@
 // The including file defines the types `real` and `word`, FRACTION_BITS, NAME(prefix, suffix), and the two
 // steps that differ between formats: `wide_multiply` and `estimate_quotient`.
 
+#define QUOTED(name) QUOTED_AFTER_EXPANSION(name)
+#define QUOTED_AFTER_EXPANSION(name) #name
+
 #define WIDTH ((int)sizeof(word) * 8)
 #define SIGN ((word)1 << (WIDTH - 1))
 #define LEADING_ONE ((word)1 << FRACTION_BITS)
@@ -161,11 +164,11 @@ HELPER int compare(real x, real y, int unordered) {
 }
 
 int NAME(__le, 2)(real x, real y) { return compare(x, y, 1); }
-int NAME(__lt, 2)(real x, real y) __attribute__((alias(__STR(NAME(__le, 2)))));
-int NAME(__eq, 2)(real x, real y) __attribute__((alias(__STR(NAME(__le, 2)))));
-int NAME(__ne, 2)(real x, real y) __attribute__((alias(__STR(NAME(__le, 2)))));
+int NAME(__lt, 2)(real x, real y) __attribute__((alias(QUOTED(NAME(__le, 2)))));
+int NAME(__eq, 2)(real x, real y) __attribute__((alias(QUOTED(NAME(__le, 2)))));
+int NAME(__ne, 2)(real x, real y) __attribute__((alias(QUOTED(NAME(__le, 2)))));
 int NAME(__ge, 2)(real x, real y) { return compare(x, y, -1); }
-int NAME(__gt, 2)(real x, real y) __attribute__((alias(__STR(NAME(__ge, 2)))));
+int NAME(__gt, 2)(real x, real y) __attribute__((alias(QUOTED(NAME(__ge, 2)))));
 int NAME(__unord, 2)(real x, real y) { return compare(x, y, 2) == 2; }
 
 // Defines the four conversions to and from integers of one size. Those to an integer cut off the fraction,

@@ -10,6 +10,10 @@
 #define MRF_GP_REGISTERS 12
 #define ARF_GP_REGISTERS 8
 
+// The bits of each stride of a `pace` instruction, and those of an index that `uget` and `uput` take.
+#define NUM_STRIDE_BITS 10
+#define CSR_UPPER_MASK 0xff
+
 // Only the local zone, a tile's own workers, is implemented.
 #define TEXCH_SYNCZONE_LOCAL 2
 #define TEXCH_SYNCZONE_INTERNAL 3

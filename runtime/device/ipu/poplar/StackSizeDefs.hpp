@@ -1,5 +1,5 @@
-// Poplar sizes its stacks from these declarations. Here each context has a stack of a fixed size, so they are
-// accepted and not needed.
+// Declarations of how much stack a function needs. Those in assembly are accepted and not needed, since every
+// stack has room for a small frame. The linker finds the calls through pointers itself.
 #ifndef TILEVM_IPU_STACK_SIZE_DEFS_HPP
 #define TILEVM_IPU_STACK_SIZE_DEFS_HPP
 
@@ -7,6 +7,14 @@
 #define FUNCTION_IS_WORKER "ax"
 #define FUNCTION_IS_SUPERVISOR "ax"
 
+#ifndef __ASSEMBLER__
+// Has the linker leave this many bytes of stack for the function of this symbol, such as a recursive one.
+#define DEF_STACK_USAGE(bytes, symbol)                              \
+  __asm__(".pushsection .stack_sizes,\"\",@progbits; .long " symbol \
+          "; .uleb128 " __IPU_TEXT_OF(bytes) "; .popsection");
+#define DEF_FUNC_CALL_PTRS(caller, callees)
+#define __IPU_TEXT_OF(tokens) #tokens
+#else
 // clang-format off
 .macro DEF_STACK_USAGE size_and_function:vararg
 .endm
@@ -17,5 +25,6 @@
 .macro DEF_FUNC_CALL_PTRS caller_and_callees:vararg
 .endm
 // clang-format on
+#endif
 
 #endif

@@ -1,0 +1,106 @@
+// Rewrites of the IR before and after the optimiser.
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "tilevm/assembler/codegen/ipu/target.hpp"
+
+namespace tilevm::codegen::ipu {
+namespace {
+
+using namespace llvm;
+
+// Clang passes on __attribute__((target("supervisor"))) as a feature, which would stop all inlining.
+void read_target(Function& function) {
+  if (function.getFnAttribute("target-features").getValueAsString().contains("+supervisor"))
+    function.addFnAttr(supervisor_attribute);
+  function.removeFnAttr("target-features");
+}
+
+// A function without a target, such as a member of a vector's class, serves both kinds of context.
+void copy_for_supervisor(Module& module) {
+  SmallVector<Function*> callers;
+  for (Function& function : module)
+    if (Ipu::on_supervisor(function)) callers.push_back(&function);
+  DenseMap<Function*, Function*> copies;
+  while (!callers.empty()) {
+    for (Instruction& instruction : instructions(*callers.pop_back_val())) {
+      auto* call = dyn_cast<CallBase>(&instruction);
+      auto* callee =
+          call ? dyn_cast<Function>(call->getCalledOperand()->stripPointerCastsAndAliases()) : nullptr;
+      if (!callee || callee->isDeclaration() || Ipu::on_supervisor(*callee)) continue;
+      Function*& copy = copies[callee];
+      if (!copy) {
+        ValueToValueMapTy values;
+        copy = CloneFunction(callee, values);
+        copy->setName(callee->getName() + ".supervisor");
+        copy->setLinkage(GlobalValue::InternalLinkage);
+        copy->addFnAttr(supervisor_attribute);
+        callers.push_back(copy);
+      }
+      call->setCalledOperand(copy);
+    }
+  }
+}
+
+// An original that only the supervisor used may hold instructions that a worker lacks.
+void remove_unused_functions(Module& module) {
+  for (bool removed = true; std::exchange(removed, false);) {
+    for (Function& function : make_early_inc_range(module)) {
+      if (function.isDeclaration() || !function.isDefTriviallyDead()) continue;
+      function.eraseFromParent();
+      removed = true;
+    }
+  }
+}
+
+// The tile has an instruction for tanhf, but clang has no intrinsic for it.
+void inline_tanh(Module& module) {
+  Function* tanh = module.getFunction("tanhf");
+  if (!tanh || !tanh->isDeclaration()) return;
+  for (User* user : make_early_inc_range(tanh->users()))
+    if (auto* call = dyn_cast<CallInst>(user); call && call->getCalledFunction() == tanh)
+      call->setCalledOperand(InlineAsm::get(tanh->getFunctionType(), "f32tanh $0, $1", "=r,r", false));
+}
+
+// Nothing runs on a tile before its vertices do.
+void refuse_initialisers(Module& module) {
+  const GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
+  const auto* entries = list ? dyn_cast<ConstantArray>(list->getInitializer()) : nullptr;
+  if (!entries) return;
+  const Function* culprit = cast<Function>(cast<User>(entries->getOperand(0))->getOperand(1));
+  // The whole file's initialiser has no line, but its code or the first function that it calls has one.
+  DiagnosticLocation place;
+  for (const Instruction& instruction : instructions(*culprit)) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    if (instruction.getDebugLoc() && instruction.getDebugLoc().getLine() != 0)
+      place = instruction.getDebugLoc();
+    else if (call && call->getCalledFunction())
+      place = call->getCalledFunction()->getSubprogram();
+    if (place.isValid()) break;
+  }
+  module.getContext().diagnose(DiagnosticInfoUnsupported(
+      *culprit, "a global variable needs a constant initial value, since no code runs before a vertex",
+      place));
+}
+
+}  // namespace
+
+void prepare_for_optimiser(Module& module) {
+  // Our linker keeps one of several weak definitions, and so needs no groups of sections.
+  for (GlobalObject& object : module.global_objects()) object.setComdat(nullptr);
+  for (Function& function : module) read_target(function);
+  copy_for_supervisor(module);
+  remove_unused_functions(module);
+}
+
+void prepare_for_selection(Module& module) {
+  refuse_initialisers(module);
+  inline_tanh(module);
+}
+
+}  // namespace tilevm::codegen::ipu

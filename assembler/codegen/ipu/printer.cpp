@@ -1,0 +1,240 @@
+// Machine instructions to assembly text.
+
+#include <llvm/BinaryFormat/ELF.h>
+#include <llvm/CodeGen/AsmPrinter.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/MC/MCAsmInfoELF.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCSectionELF.h>
+#include <llvm/MC/MCStreamer.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "tilevm/assembler/codegen/ipu/target.hpp"
+
+#define GET_REGINFO_MC_DESC
+#include "ipu-register-info.inc"
+#define GET_INSTRINFO_MC_DESC
+#include "ipu-instr-info.inc"
+
+namespace llvm {
+
+class IpuInstPrinter : public MCInstPrinter {
+ public:
+  using MCInstPrinter::MCInstPrinter;
+
+  void printInst(const MCInst* instruction, std::uint64_t address, StringRef, const MCSubtargetInfo&,
+                 raw_ostream& out) override {
+    printInstruction(instruction, address, out);
+  }
+
+  static void print(const MCOperand& operand, const MCAsmInfo& syntax, raw_ostream& out) {
+    if (operand.isReg())
+      out << getRegisterName(operand.getReg());
+    else if (operand.isImm())
+      out << operand.getImm();
+    else
+      operand.getExpr()->print(out, &syntax);
+  }
+
+  // TableGen writes these three.
+  std::pair<const char*, std::uint64_t> getMnemonic(const MCInst* MI) override;
+  void printInstruction(const MCInst* MI, std::uint64_t Address, raw_ostream& O);
+  static const char* getRegisterName(MCRegister Reg);
+
+ private:
+  void printOperand(const MCInst* instruction, unsigned index, raw_ostream& out) {
+    print(instruction->getOperand(index), MAI, out);
+  }
+
+  static void print_bits(const MCInst* instruction, unsigned index, raw_ostream& out) {
+    out << format_hex(std::uint32_t(instruction->getOperand(index).getImm()), 0);
+  }
+
+  void print_address(const MCInst* instruction, unsigned index, raw_ostream& out) {
+    printOperand(instruction, index, out);
+    printOperand(instruction, index + 1, out << ", ");
+    out << ", "
+        << instruction->getOperand(index + 2).getImm() / Ipu::access_bytes(MII.get(instruction->getOpcode()));
+  }
+};
+
+#include "ipu-asm-writer.inc"
+
+namespace Ipu {
+namespace {
+
+class Syntax : public MCAsmInfoELF {
+ public:
+  Syntax() {
+    CommentString = "//";
+    InlineAsmStart = " inline assembly";
+    InlineAsmEnd = " end of inline assembly";
+    SupportsDebugInformation = true;
+    UsesCFIWithoutEH = true;
+    DwarfRegNumForCFI = true;
+    UsesELFSectionDirectiveForBSS = true;
+  }
+};
+
+class Printer : public AsmPrinter {
+ public:
+  Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
+      : AsmPrinter(machine, std::move(streamer)) {}
+
+  // The assembler then aligns the body of a `rpt` itself, by dropping the `fnop` beside it.
+  void emitStartOfAsmFile(Module&) override { OutStreamer->emitRawText("\t.allow_optimizations"); }
+
+  // A constant or a reload has no place in the source. It belongs to the statement that follows.
+  bool runOnMachineFunction(MachineFunction& function) override {
+    for (MachineBasicBlock& block : function) {
+      DebugLoc next;
+      for (MachineInstr& instruction : reverse(block.instrs())) {
+        // A debugger trusts a frame from the first instruction that has a place, so the stores of an
+        // unoptimised function's arguments must have none.
+        if (function.getFunction().hasOptNone() && instruction.mayStore() && !instruction.getDebugLoc())
+          next = {};
+        if (instruction.isMetaInstruction() || instruction.getFlag(MachineInstr::FrameSetup)) continue;
+        if (!instruction.getDebugLoc()) instruction.setDebugLoc(next);
+        next = instruction.getDebugLoc();
+      }
+    }
+    return AsmPrinter::runOnMachineFunction(function);
+  }
+
+  void emitFunctionEntryLabel() override {
+    OutStreamer->emitRawText(on_supervisor(MF->getFunction()) ? "\t.supervisor" : "\t.worker");
+    AsmPrinter::emitFunctionEntryLabel();
+  }
+
+  // The assembler serves several machines, so it assumes nothing about a frame.
+  void emitFunctionBodyStart() override {
+    if (getFunctionCFISectionType(*MF) == CFISection::None) return;
+    const MCRegisterInfo& registers = *OutContext.getRegisterInfo();
+    OutStreamer->emitCFIReturnColumn(registers.getDwarfRegNum(return_address, false));
+    OutStreamer->emitCFIDefCfa(registers.getDwarfRegNum(stack_pointer, false), 0);
+  }
+
+  // Records the frame's size, from which the linker sizes the stacks.
+  void emitFunctionBodyEnd() override {
+    const std::uint64_t bytes = MF->getFrameInfo().getStackSize();
+    if (bytes == 0) return;
+    OutStreamer->pushSection();
+    OutStreamer->switchSection(OutContext.getELFSection(".stack_sizes", ELF::SHT_PROGBITS, 0));
+    OutStreamer->emitSymbolValue(CurrentFnSym, 4);
+    OutStreamer->emitULEB128IntValue(bytes);
+    OutStreamer->popSection();
+  }
+
+  void emitInstruction(const MachineInstr* instruction) override {
+    if (!instruction->isBundledWithSucc()) return emit(*instruction);
+    OutStreamer->emitRawText("\t{");
+    emit(*instruction);
+    emit(*instruction->getNextNode());
+    OutStreamer->emitRawText("\t}");
+  }
+
+  // These two return whether they failed.
+  bool PrintAsmOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
+                       raw_ostream& out) override {
+    if (modifier && *modifier) return AsmPrinter::PrintAsmOperand(assembly, index, modifier, out);
+    IpuInstPrinter::print(lower(assembly->getOperand(index)), *MAI, out);
+    return false;
+  }
+
+  bool PrintAsmMemoryOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
+                             raw_ostream& out) override {
+    if ((modifier && *modifier) || PrintAsmOperand(assembly, index, nullptr, out)) return true;
+    out << ", $mzero, 0";
+    return false;
+  }
+
+ private:
+  void emit(const MachineInstr& instruction) {
+    if (instruction.isInlineAsm()) return emit_bundled_assembly(instruction);
+    MCInst lowered;
+    lowered.setOpcode(instruction.getOpcode());
+    for (const MachineOperand& operand : instruction.explicit_operands()) lowered.addOperand(lower(operand));
+    EmitToStreamer(*OutStreamer, lowered);
+  }
+
+  // LLVM prints inline assembly only outside bundles. Here its text has just "$$" and operands such as "$1".
+  void emit_bundled_assembly(const MachineInstr& assembly) {
+    std::string line = "\t";
+    raw_string_ostream out(line);
+    StringRef rest = assembly.getOperand(InlineAsm::MIOp_AsmString).getSymbolName();
+    while (!rest.empty()) {
+      const char letter = rest.front();
+      rest = rest.drop_front();
+      unsigned number = 0;
+      if (letter != '$' || rest.consume_front("$") || rest.consumeInteger(10, number)) {
+        out << letter;
+        continue;
+      }
+      // Each operand is a word of flags, and then its registers or its value.
+      unsigned index = InlineAsm::MIOp_FirstOperand;
+      while (number-- > 0)
+        index += 1 + InlineAsm::Flag(assembly.getOperand(index).getImm()).getNumOperandRegisters();
+      PrintAsmOperand(&assembly, index + 1, nullptr, out);
+    }
+    OutStreamer->emitRawText(line);
+  }
+
+  MCOperand address(const MCSymbol* symbol, std::int64_t offset = 0) {
+    const MCExpr* sum = MCSymbolRefExpr::create(symbol, OutContext);
+    if (offset != 0)
+      sum = MCBinaryExpr::createAdd(sum, MCConstantExpr::create(offset, OutContext), OutContext);
+    return MCOperand::createExpr(sum);
+  }
+
+  MCOperand lower(const MachineOperand& operand) {
+    if (operand.isReg()) return MCOperand::createReg(operand.getReg());
+    if (operand.isImm()) return MCOperand::createImm(operand.getImm());
+    if (operand.isMBB()) return address(operand.getMBB()->getSymbol());
+    if (operand.isGlobal()) return address(getSymbol(operand.getGlobal()), operand.getOffset());
+    if (operand.isSymbol()) return address(GetExternalSymbolSymbol(operand.getSymbolName()));
+    if (operand.isJTI()) return address(GetJTISymbol(operand.getIndex()));
+    if (operand.isCPI()) return address(GetCPISymbol(operand.getIndex()), operand.getOffset());
+    return address(GetBlockAddressSymbol(operand.getBlockAddress()), operand.getOffset());
+  }
+};
+
+}  // namespace
+
+StringRef name_of(MCRegister reg) { return IpuInstPrinter::getRegisterName(reg); }
+
+void register_printer(Target& target) {
+  TargetRegistry::RegisterMCRegInfo(target, [](const Triple&) {
+    auto* registers = new MCRegisterInfo;
+    InitIpuMCRegisterInfo(registers, return_address);
+    return registers;
+  });
+  TargetRegistry::RegisterMCInstrInfo(target, [] {
+    auto* instructions = new MCInstrInfo;
+    InitIpuMCInstrInfo(instructions);
+    return instructions;
+  });
+  TargetRegistry::RegisterMCSubtargetInfo(target, [](const Triple& triple, StringRef, StringRef) {
+    return new MCSubtargetInfo(triple, "", "", "", {}, {}, nullptr, nullptr, nullptr, nullptr, nullptr,
+                               nullptr);
+  });
+  TargetRegistry::RegisterMCAsmInfo(
+      target,
+      [](const MCRegisterInfo&, const Triple&, const MCTargetOptions&) -> MCAsmInfo* { return new Syntax; });
+  TargetRegistry::RegisterMCInstPrinter(
+      target,
+      [](const Triple&, unsigned, const MCAsmInfo& syntax, const MCInstrInfo& instructions,
+         const MCRegisterInfo& registers) -> MCInstPrinter* {
+        return new IpuInstPrinter(syntax, instructions, registers);
+      });
+  TargetRegistry::RegisterAsmPrinter(
+      target, [](TargetMachine& machine, std::unique_ptr<MCStreamer>&& streamer) -> AsmPrinter* {
+        return new Printer(machine, std::move(streamer));
+      });
+}
+
+}  // namespace Ipu
+}  // namespace llvm

@@ -1,0 +1,2 @@
+// Some codelets include this header without its folder.
+#include "poplar/StackSizeDefs.hpp"

@@ -1,0 +1,97 @@
+// The functions of floats and doubles. A tile has instructions for some of those on floats; doubles are software.
+#pragma once
+
+typedef float float_t;
+typedef double double_t;
+
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define HUGE_VALF __builtin_huge_valf()
+#define HUGE_VAL __builtin_huge_val()
+
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+
+#define M_E 2.71828182845904523536
+#define M_LOG2E 1.44269504088896340736
+#define M_LOG10E 0.434294481903251827651
+#define M_LN2 0.693147180559945309417
+#define M_LN10 2.30258509299404568402
+#define M_PI 3.14159265358979323846
+#define M_PI_2 (M_PI / 2)
+#define M_PI_4 (M_PI / 4)
+#define M_1_PI 0.318309886183790671538
+#define M_2_PI (2 * M_1_PI)
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 (M_SQRT2 / 2)
+
+// These apply a macro to the name of each function of one argument, or of two.
+#define __IPU_UNARY_MATH(each) \
+  each(acos) each(acosh) each(asin) each(asinh) each(atan) each(atanh) each(cbrt) each(ceil) each(cos) \
+  each(cosh) each(erf) each(erfc) each(exp) each(exp2) each(expm1) each(fabs) each(floor) each(log) \
+  each(log10) each(log1p) each(log2) each(nearbyint) each(rint) each(round) each(sin) each(sinh) \
+  each(sqrt) each(tan) each(tanh) each(trunc)
+#define __IPU_BINARY_MATH(each) \
+  each(atan2) each(copysign) each(fdim) each(fmax) each(fmin) each(fmod) each(hypot) each(pow) each(remainder)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define __IPU_DECLARE_UNARY(name) \
+  double name(double);            \
+  float name##f(float);
+#define __IPU_DECLARE_BINARY(name) \
+  double name(double, double);     \
+  float name##f(float, float);
+__IPU_UNARY_MATH(__IPU_DECLARE_UNARY)
+__IPU_BINARY_MATH(__IPU_DECLARE_BINARY)
+__IPU_DECLARE_BINARY(nextafter)
+
+float fmaf(float, float, float);
+double frexp(double, int*);
+float frexpf(float, int*);
+double ldexp(double, int);
+float ldexpf(float, int);
+double scalbn(double, int);
+float scalbnf(float, int);
+double modf(double, double*);
+float modff(float, float*);
+long lrint(double);
+long lrintf(float);
+long lround(double);
+long lroundf(float);
+long long llrint(double);
+long long llrintf(float);
+long long llround(double);
+long long llroundf(float);
+
+#ifdef __cplusplus
+}
+
+// A half converts equally well to every other type, so it needs overloads of its own. libc++ takes them into std.
+extern "C++" {
+#define __IPU_UNARY_ON_HALF(name) \
+  inline __fp16 name(__fp16 x) { return __builtin_##name##f(x); }
+#define __IPU_BINARY_ON_HALF(name) \
+  inline __fp16 name(__fp16 x, __fp16 y) { return __builtin_##name##f(x, y); }
+__IPU_UNARY_MATH(__IPU_UNARY_ON_HALF)
+__IPU_BINARY_MATH(__IPU_BINARY_ON_HALF)
+
+// To the tile's arithmetic an infinite half is a NaN, so these look at the bits.
+inline int __ipu_magnitude_bits(__fp16 x) { return __builtin_bit_cast(unsigned short, x) & 0x7fff; }
+inline bool isfinite(__fp16 x) { return __ipu_magnitude_bits(x) < 0x7c00; }
+inline bool isinf(__fp16 x) { return __ipu_magnitude_bits(x) == 0x7c00; }
+inline bool isnan(__fp16 x) { return __ipu_magnitude_bits(x) > 0x7c00; }
+inline bool signbit(__fp16 x) { return __builtin_bit_cast(short, x) < 0; }
+}
+#else
+#define isfinite(x) __builtin_isfinite(x)
+#define isinf(x) __builtin_isinf(x)
+#define isnan(x) __builtin_isnan(x)
+#define signbit(x) __builtin_signbit(x)
+#endif

@@ -1,0 +1,121 @@
+// The classes of a vertex's fields. An *edge* is an Input, Output or InOut, which refers to a tensor.
+#pragma once
+
+#include <type_traits>
+
+#include "QuarterFloat.hpp"
+#include "References.hpp"
+
+namespace poplar {
+namespace detail {
+
+// An edge of quarters also points to its tensor's metadata.
+template <class T, class Base>
+struct WithMetadata : Base {};
+
+template <class Base>
+struct WithMetadata<quarter, Base> : Base {
+  MetadataType* getMetadata() const { return metadata_; }
+
+ private:
+  MetadataType* metadata_;
+};
+
+template <class T, Direction direction>
+using ElementOf = std::conditional_t<direction == Direction::input, const T, T>;
+
+template <class T, VectorLayout declared, unsigned declared_alignment>
+struct VectorShape {
+  static_assert(__builtin_popcount(declared_alignment) == 1, "an alignment must be a power of two");
+  static constexpr Layout layout = layout_of(declared, larger(declared_alignment, alignof(T)));
+  static constexpr unsigned alignment = larger(larger(declared_alignment, alignof(T)), unit_of(layout));
+};
+
+template <class T>
+class Element {
+ public:
+  T& operator*() const { return *pointer_; }
+  T* operator->() const { return pointer_; }
+  operator T&() const { return *pointer_; }
+
+ private:
+  T* pointer_;
+};
+
+// Specialised below for vectors and lists.
+template <class T, Direction direction>
+struct Edge : WithMetadata<T, Element<ElementOf<T, direction>>> {
+  using Description = FieldDescription<T, direction, Layout::element, alignof(T), false>;
+
+  T& operator=(const T& value) const { return **this = value; }
+};
+
+template <class T, Layout layout, unsigned alignment, bool interleaved, class = void>
+struct VectorDescription {
+  using Type = FieldDescription<T, Direction::state, layout, alignment, interleaved>;
+};
+
+template <class T, Layout layout, unsigned alignment, bool interleaved>
+struct VectorDescription<T, layout, alignment, interleaved, typename T::IsEdge> {
+  using Type = typename T::Description::template InTable<layout, alignment>;
+};
+
+}  // namespace detail
+
+// By itself an array of state, or of edges. Within an edge, it says that the tensor has several elements.
+// `interleaved` asks for region 1, where 128-bit loads work.
+template <class T, VectorLayout layout = VectorLayout::SPAN, unsigned alignment = 1, bool interleaved = false>
+class Vector : public detail::Elements<T, detail::VectorShape<T, layout, alignment>::layout> {
+  using Shape = detail::VectorShape<T, layout, alignment>;
+
+ public:
+  using Description =
+      typename detail::VectorDescription<T, Shape::layout, Shape::alignment, interleaved>::Type;
+
+  // The edges of a vector share one tensor's metadata.
+  MetadataType* getMetadata() const { return this->front().getMetadata(); }
+};
+
+// Within an edge, a tensor of several vectors.
+template <class T, VectorListLayout layout, unsigned alignment = 1, bool interleaved = false>
+class VectorList;
+
+namespace detail {
+
+template <class T, VectorLayout layout, unsigned alignment, bool interleaved, Direction direction>
+struct Edge<Vector<T, layout, alignment, interleaved>, direction>
+    : WithMetadata<T, Elements<ElementOf<T, direction>, VectorShape<T, layout, alignment>::layout>> {
+  using Shape = VectorShape<T, layout, alignment>;
+  using Description = FieldDescription<T, direction, Shape::layout, Shape::alignment, interleaved>;
+};
+
+template <class T, VectorListLayout layout, unsigned alignment, bool interleaved, Direction direction>
+struct Edge<VectorList<T, layout, alignment, interleaved>, direction>
+    : WithMetadata<T, List<ElementOf<T, direction>, larger(alignment, alignof(T))>> {
+  static_assert(layout == VectorListLayout::DELTANELEMENTS ||
+                    (layout == VectorListLayout::COMPACT_DELTAN && __IPU_ARCH_VERSION__ != 1),
+                "Mk1's layout DELTAN is not implemented; use DELTANELEMENTS");
+  using Description =
+      FieldDescription<T, direction, Layout::delta_list, larger(alignment, alignof(T)), interleaved>;
+};
+
+}  // namespace detail
+
+template <class T>
+struct Input : detail::Edge<T, detail::Direction::input> {
+  using IsEdge = void;
+};
+
+template <class T>
+struct Output : detail::Edge<T, detail::Direction::output> {
+  using IsEdge = void;
+  using detail::Edge<T, detail::Direction::output>::operator=;
+};
+
+template <class T>
+struct InOut : detail::Edge<T, detail::Direction::in_out> {
+  using IsEdge = void;
+  using detail::Edge<T, detail::Direction::in_out>::operator=;
+};
+
+}  // namespace poplar

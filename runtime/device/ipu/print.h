@@ -1,0 +1,2 @@
+// Poplar's name for the header of printf.
+#include <stdio.h>
