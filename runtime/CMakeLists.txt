@@ -24,6 +24,7 @@ add_library(tilevm_runtime STATIC
   plan/run_plan.cpp
   plan/runner.cpp
   plan/transfers.cpp
+  plan/vertex_call.cpp
   plan/vertex_fields.cpp
   session/compile.cpp
   session/debug_session.cpp

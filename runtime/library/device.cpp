@@ -195,6 +195,15 @@ std::uint32_t Device::allocate_structure(const std::string& name, const std::vec
   });
 }
 
+LaunchOptions Device::allocate_vertex(const std::string& name, const std::string& vertex,
+                                      const VertexFields& fields) {
+  return loaded_->exclusively([&] {
+    const Launch launch =
+        place_vertex(loaded_->buffers, new_buffer(*loaded_->machine, name, {}).name, vertex, fields);
+    return LaunchOptions{launch.entry, launch.arguments, {}, launch.workers};
+  });
+}
+
 void Device::check_shape(const std::string& name, Span<std::size_t> shape) const {
   with_public_errors([&] { check_rows(name, shape, loaded_->buffers.named(name, {}).declared_shape, {}); });
 }

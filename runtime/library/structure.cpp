@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "tilevm/runtime/plan/transfers.hpp"
+#include "tilevm/runtime/plan/vertex_call.hpp"
 #include "tilevm/runtime/plan/vertex_fields.hpp"
 
 namespace tilevm {
@@ -70,6 +71,19 @@ void place_structure(Buffers& buffers, BufferSpec structure, const std::vector<S
   Buffers trial = buffers.dry_run();
   declare_and_fill(trial, specs);
   declare_and_fill(buffers, specs);
+}
+
+Launch place_vertex(Buffers& buffers, const std::string& name, const std::string& vertex,
+                    const VertexFields& fields) {
+  check_name(name, {});
+  VertexCall call{vertex};
+  for (const auto& [field, values] : fields) {
+    call.fields.push_back({field, {fmt::format("{}.{}", name, field)}});
+    for (const FieldValue& value : values) call.fields.back().values.push_back(text_of(value));
+  }
+  Buffers trial = buffers.dry_run();
+  prepare_vertex(trial, call, name);
+  return prepare_vertex(buffers, call, name);
 }
 
 }  // namespace tilevm

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "tilevm/isa/ipu/vertex.hpp"
 #include "tilevm/runtime/plan/run_plan.hpp"
 #include "tilevm/runtime/plan/vertex_fields.hpp"
 #include "tilevm/support/files.hpp"
@@ -292,10 +293,25 @@ class Reader {
     return expectation;
   }
 
+  static VertexCall read_vertex(const toml::table& launch) {
+    VertexCall call{required_string(launch, "vertex"), place_of(*launch.get("vertex"))};
+    for (const char* key : {"entry", "arguments", "workers"})
+      if (launch.contains(key)) fail(place_of(*launch.get(key)), "a vertex decides a launch's {}", key);
+    for (const auto& [name, value] : entries_of(launch.get("fields"))) {
+      VertexCall::Field& field = call.fields.emplace_back(VertexCall::Field{name, place_of(*value)});
+      for (const Node* item : items_of(value)) field.values.push_back(text_in(*item));
+    }
+    return call;
+  }
+
   LaunchSpec read_launch(const Node& node) const {
-    const toml::table& table =
-        table_in(node, {"entry", "repeat", "workers", "registers", "arguments", "set", "copy", "expect"});
+    const toml::table& table = table_in(node, {"entry", "repeat", "workers", "registers", "arguments",
+                                               "vertex", "fields", "set", "copy", "expect"});
     LaunchSpec launch{string_at(table, "entry"), formula_at(table, "repeat"), formula_at(table, "workers")};
+    if (table.contains("vertex") || table.contains("fields")) {
+      launch.vertex = read_vertex(table);
+      launch.entry = ipu::entry_of_vertex(launch.vertex->name);
+    }
     for (const auto& [name, value] : entries_of(table.get("registers")))
       launch.registers.emplace_back(name, formula_in(*value));
     for (const Node* argument : items_of(table.get("arguments")))

@@ -34,6 +34,9 @@ std::vector<std::string> RunPlan::addressed_names() const {
   for (const LaunchSpec& launch : launches) {
     for (const auto& entry : launch.registers) add(entry.second);
     for (const Formula& argument : launch.arguments) add(argument);
+    if (!launch.vertex) continue;
+    for (const VertexCall::Field& field : launch.vertex->fields)
+      names.insert(names.end(), field.values.begin(), field.values.end());
   }
   return names;
 }

@@ -61,6 +61,20 @@ struct CopySpec {
   std::optional<Formula> from_core, from_offset, to_offset, count, mask;
 };
 
+// A vertex that is written in C++, with a value for each of its fields.
+struct VertexCall {
+  struct Field {
+    std::string name;
+    SourceLocation where;
+    // The names of an edge's buffers, or the formulas of state.
+    std::vector<std::string> values;
+  };
+
+  std::string name;
+  SourceLocation where;
+  std::vector<Field> fields;
+};
+
 struct LaunchSpec {
   std::string entry;
   std::optional<Formula> repeat;
@@ -70,6 +84,8 @@ struct LaunchSpec {
   std::vector<DataSpec> sets;
   std::vector<CopySpec> copies;
   std::vector<ExpectSpec> expectations;
+  // With this, `entry` is the vertex's, and there are no `arguments` or `workers`.
+  std::optional<VertexCall> vertex;
 };
 
 struct LayerSpec {
@@ -95,7 +111,7 @@ struct RunPlan {
   std::vector<LaunchSpec> launches;
   std::vector<ExpectSpec> expectations;
 
-  // The names that follow '&' in any formula.
+  // The names that follow '&' in any formula, or that a vertex's field may point to.
   std::vector<std::string> addressed_names() const;
   // Every name that the plan may need the program to keep.
   std::vector<std::string> symbol_names() const;

@@ -6,6 +6,7 @@
 #include "tilevm/runtime/grid/grid_launch.hpp"
 #include "tilevm/runtime/plan/expectations.hpp"
 #include "tilevm/runtime/plan/transfers.hpp"
+#include "tilevm/runtime/plan/vertex_call.hpp"
 
 namespace tilevm {
 namespace {
@@ -21,12 +22,18 @@ std::uint32_t word_of(const Formula& formula, Buffers& buffers) {
   return std::bit_cast<std::uint32_t>(static_cast<float>(value.real));
 }
 
-Launch prepare_launch(const LaunchSpec& spec, Buffers& buffers, RunOutcome& outcome) {
+// `state` is the name for a vertex's state.
+Launch prepare_launch(const LaunchSpec& spec, const std::string& state, Buffers& buffers,
+                      RunOutcome& outcome) {
   for (const DataSpec& set : spec.sets) add_new_warnings(outcome.warnings, write_values(buffers, set));
   copy_between_cores(buffers, spec.copies);
   buffers.core = 0;
   buffers.index = 0;
-  Launch launch{spec.entry};
+  std::optional<VertexCall> vertex = spec.vertex;
+  // A vertex that is given no state would read its fields from nowhere.
+  if (!vertex && spec.arguments.empty() && spec.registers.empty() && !spec.workers && !buffers.grid())
+    vertex = vertex_at(buffers.machine().program(0), spec.entry);
+  Launch launch = vertex ? prepare_vertex(buffers, *vertex, state, buffers.round == 0) : Launch{spec.entry};
   for (const auto& [name, value] : spec.registers)
     launch.registers.push_back({name, word_of(value, buffers)});
   for (const Formula& argument : spec.arguments) launch.arguments.push_back(word_of(argument, buffers));
@@ -101,12 +108,15 @@ RunOutcome run_plan(const RunPlan& plan, Buffers& buffers, Monitor& monitor) {
   for (const BufferSpec& buffer : plan.buffers)
     add_new_warnings(outcome.warnings, write_values(buffers, buffer));
   const LaunchSpec plain_launch;
+  int launches = 0;
   for (const LaunchSpec& spec :
        plan.launches.empty() ? std::span(&plain_launch, 1) : std::span(plan.launches)) {
+    const std::string state = fmt::format("vertex.{}", launches++);
     const std::int64_t rounds = spec.repeat ? spec.repeat->evaluate_whole(buffers, 0, most_rounds) : 1;
     for (std::int64_t round = 0; round < rounds; ++round) {
       buffers.round = round;
-      LaunchResult result = make_launch(plan, prepare_launch(spec, buffers, outcome), buffers, monitor);
+      LaunchResult result =
+          make_launch(plan, prepare_launch(spec, state, buffers, outcome), buffers, monitor);
       outcome.warnings.insert(outcome.warnings.end(), result.warnings.begin(), result.warnings.end());
       outcome.fault = std::move(result.fault);
       if (outcome.fault) return outcome;

@@ -120,7 +120,16 @@ void add_memory_functions(Functions& functions) {
                                          const Shape& shape) { device->check_shape(name, shape); });
 }
 
+Json allocate_vertex(const DevicePointer& device, const std::string& name, const std::string& vertex,
+                     const std::map<std::string, Names>& texts) {
+  VertexFields fields;
+  for (const auto& [field, values] : texts) fields[field] = {values.begin(), values.end()};
+  const LaunchOptions launch = device->allocate_vertex(name, vertex, fields);
+  return Json::array({launch.entry, launch.arguments, launch.workers});
+}
+
 void add_allocation_functions(Functions& functions) {
+  functions.add("device.allocate_vertex", allocate_vertex);
   functions.add("device.allocate", [](const DevicePointer& device, const std::string& name,
                                       std::uint32_t bytes, const PlacingFields& placing) {
     return device->allocate(name, bytes, std::make_from_tuple<Placing>(placing));

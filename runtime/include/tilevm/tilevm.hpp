@@ -134,6 +134,9 @@ struct FieldValue {
   std::variant<std::string, double> content;
 };
 
+// For each field of a vertex in C++, the names of an edge's buffers or the values of state.
+using VertexFields = std::map<std::string, std::vector<FieldValue>>;
+
 // A member of a structure, as in a run.toml: {"ptr", {"out"}}, or {"f16", {0.5, 2.0}}.
 struct StructureField {
   // A type such as "u16", a pointer such as "short_span", or a list such as "delta_list".
@@ -216,6 +219,9 @@ class Device {
   std::uint32_t allocate_array(const std::string& name, const HostArray& values, const Placing& placing = {});
   std::uint32_t allocate_structure(const std::string& name, const std::vector<StructureField>& fields,
                                    const Placing& placing = {});
+  // Builds the state of a vertex in C++ from the names of its class and fields. Returns what `launch` takes.
+  LaunchOptions allocate_vertex(const std::string& name, const std::string& vertex,
+                                const VertexFields& fields);
 
   // These begin `offset` bytes into a symbol. Without a core, a write goes to all that have it.
   void write(const std::string& name, const HostArray& values, std::optional<std::uint32_t> core = {},

@@ -11,7 +11,7 @@ import numpy as np
 from tilevm_ffi import Callback, Handle
 
 from ._calls import UsageError, call, unsigned
-from .fields import Field, encoded_fields
+from .fields import Field, encoded_fields, encoded_vertex_fields
 from .kernel import Kernel
 from .schedule import Grid, Threads
 
@@ -163,6 +163,15 @@ class Device:
         """Like `allocate`, for a structure with the fields of a run.toml: [{"span": "data"}, {"u16": 3}]."""
         placing = _placing(place, align, offset)
         return call("device.allocate_structure", self._handle, name, encoded_fields(fields, name), placing)
+
+    def allocate_vertex(self, name: str, vertex: str, fields: Mapping[str, object]) -> dict[str, Any]:
+        """Builds the state of a vertex in C++: {"data": "samples", "factor": 2.5}.
+
+        An edge takes the names of its buffers. Returns the keywords with which `launch` runs the vertex.
+        """
+        texts = encoded_vertex_fields(fields, name)
+        entry, arguments, workers = call("device.allocate_vertex", self._handle, name, vertex, texts)
+        return {"entry": entry, "arguments": arguments, "workers": workers}
 
     def write(self, name: str, values: ArrayLike, core: int | None = None, *, offset: int = 0) -> None:
         """Writes from `offset` bytes into a symbol, on every core that has it unless one is named."""

@@ -23,15 +23,19 @@ def _text_of(value: object, path: str) -> str:
     raise UsageError(f"{path}: expected a number, a formula or a name, not {value!r}")
 
 
+def _items_of(value: Any) -> Sequence[Any]:
+    """A single value stands for a list of one."""
+    if isinstance(value, np.ndarray):
+        value = value.reshape(-1).tolist()
+    return value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
+
+
 def _encoded(field: Field, path: str) -> list[object]:
     kinds = [key for key in field if key not in _OPTIONS] if isinstance(field, Mapping) else []
     if len(kinds) != 1:
         raise UsageError(f"{path}: a field is a dict with one kind, such as {{'ptr': 'data'}}, and perhaps "
                          f"offset, count or align, not {field!r}")
-    value = field[kinds[0]]
-    if isinstance(value, np.ndarray):
-        value = value.reshape(-1).tolist()
-    items = value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
+    items = _items_of(field[kinds[0]])
     is_structure = any(isinstance(item, Mapping) for item in items)
     return [
         kinds[0],
@@ -48,3 +52,11 @@ def encoded_fields(fields: Sequence[Field], path: str) -> list[list[object]]:
     if isinstance(fields, Mapping):
         raise UsageError(f"{path}: the fields are a list, with a dict for each")
     return [_encoded(field, f"{path}[{index}]") for index, field in enumerate(fields)]
+
+
+def encoded_vertex_fields(fields: Mapping[str, object], path: str) -> dict[str, list[str]]:
+    """For each field of a vertex in C++, its buffers' names or its values as text."""
+    if not isinstance(fields, Mapping):
+        raise UsageError(f"{path}: a vertex's fields are a dict from their names to their values")
+    return {name: [_text_of(item, f"{path}.{name}") for item in _items_of(value)]
+            for name, value in fields.items()}
