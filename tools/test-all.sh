@@ -28,6 +28,7 @@ TILEVM_RANDOM_PROGRAMS=500 "$tests/test_dpu" -sf='*random_checks*'
 TILEVM_RANDOM_PROGRAMS=500 "$tests/test_ipu" -sf='*random_checks*'
 TILEVM_SEEDS=300 "$tests/test_wse" -sf='*random_checks*'
 "$root/build/bin/cs_python" "$root/tests/codegen/csmith.py" "$root/build/bin" --count 200 --verify
+"$root/build/bin/cs_python" "$root/tests/codegen/csmith.py" "$root/build/bin" --count 200 --verify --target ipu --levels O0,O3
 cd "$root/tests/csl" && PATH="$root/build/bin:\$PATH" cs_python -B -m smith 1000 1000 "$root/build/smith-failures"
 END
 }

@@ -37,10 +37,13 @@ LanguageFlags codelet_flags(const std::string& path, const Chip& chip) {
     flags.defaults.insert(flags.defaults.end(), {"-std=gnu++17", "-fno-exceptions", "-fno-rtti",
                                                  "-fno-threadsafe-statics", "-fno-c++-static-destructors",
                                                  "-fno-strict-return", "-include", "ipu_builtins.h"});
-    flags.overrides = {"-isystem", shared_path("device/ipu/libcxx"), "-isystem",
-                       shared_path("libcxx/include")};
+    flags.overrides = {"-isystem", shared_path("device/ipu/libcxx"),
+                       "-isystem", shared_path("libcxx/include"),
+                       "-isystem", shared_path("lib/ipu/include")};
   }
   flags.overrides.insert(flags.overrides.end(), {"-isystem", shared_path("device/ipu/libc")});
+  // Unlike the vendor's compiler, clang gives this warning for a half that becomes a float too.
+  flags.overrides.emplace_back("-Wno-error=double-promotion");
   for (const char* warning : newer_than_the_vendor)
     flags.overrides.push_back(std::string("-Wno-error=") + warning);
   return flags;
@@ -56,6 +59,11 @@ void configure_for_ipu(FrontEnd& front_end) {
   // Bundling reorders instructions without following variables, so optimised code describes only its lines.
   if (front_end.level() != codegen::Optimisation::o0)
     front_end.compiler().getCodeGenOpts().setDebugInfo(llvm::codegenoptions::DebugLineTablesOnly);
+}
+
+bool is_promotion_of_half(const Diagnostic& warning) {
+  return warning.message.ends_with("[-Wdouble-promotion]") &&
+         warning.message.find("double'") == std::string::npos;
 }
 
 // Each annotation is a structure that begins with the function and the annotation's text.
@@ -157,6 +165,7 @@ std::string compile_codelets(const std::string& path, const BuildOptions& option
       front_end.make_module(context, [&](clang::CodeGenerator& generator) {
         return make_vertex_finder(front_end.compiler().getPreprocessor(), generator, vertices);
       });
+  std::erase_if(warnings, is_promotion_of_half);
   mark_worker_entries(*module);
   for (const FoundVertex& vertex : vertices) add_entry(*module, vertex);
   codegen::keep_symbols(*module, options.kept_symbols);

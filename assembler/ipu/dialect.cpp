@@ -262,6 +262,10 @@ class IpuDialect final : public Dialect {
 
   void emit(Instruction instruction, Emitter& out) {
     if (settings_.optimises && form_of(instruction).mnemonic == "rpt") out.align_section(bundle_bytes);
+    if (settings_.aligns_repeats && form_of(instruction).mnemonic == "rpt") {
+      const std::uint32_t own_bytes = opens_bundle(instruction.operation) ? bundle_bytes : instruction_bytes;
+      if ((out.offset() + own_bytes) % bundle_bytes != 0) pad(instruction.where, out);
+    }
     const bool runs_on = !ends_flow(instruction);
     out.emit(std::move(instruction));
     end_of_running_code_ = runs_on ? std::optional(out.offset()) : std::nullopt;
@@ -285,6 +289,7 @@ class IpuDialect final : public Dialect {
       {".supervisor", &Settings::supervisor, true},
       {".allow_optimizations", &Settings::optimises, true},
       {".allow_optimisations", &Settings::optimises, true},
+      {".align_repeats", &Settings::aligns_repeats, true},
       {".allow_invalid_repeat", &Settings::allows_invalid_repeat, true},
       {".allow_invalid_operands", &Settings::allows_invalid_operands, true},
       {".warn_on_invalid_bundles", &Settings::allows_invalid_bundles, true},

@@ -13,6 +13,8 @@ struct Settings {
   bool supervisor = false;
   // `.allow_optimizations`: the assembler may reorder a bundle, and aligns the body of a `rpt`.
   bool optimises = false;
+  // `.align_repeats`, which is our own: a `nop` goes before a `rpt` whose body would be misaligned.
+  bool aligns_repeats = false;
   bool allows_invalid_repeat = false;
   bool allows_invalid_operands = false;
   bool allows_invalid_bundles = false;

@@ -58,7 +58,8 @@ def : Rounding<fround, 4>;
 
 // Comparisons, which give masks, and operations on bits.
 foreach name = ["eq", "ne", "lt", "le"] in
-  defm F32CMP#!toupper(name) : Binaries<"f32cmp"#name, SDNode<"IpuISD::COMPARE_"#!toupper(name), SDTFPBinOp>, f32, Aux>;
+  defm F32CMP#!toupper(name)
+      : Binaries<"f32cmp"#name, SDNode<"IpuISD::COMPARE_"#!toupper(name), SDTFPBinOp>, f32, Aux>;
 foreach name = ["and", "andc", "or"] in {
   defvar node = SDNode<"IpuISD::"#!toupper(name), SDTFPBinOp>;
   defm !toupper(name)#_AUX : Binaries<name, node, f32, Aux>;
@@ -79,7 +80,8 @@ def : Pat<(i32 (SDNode<"IpuISD::MASK_TO_BOOL", SDTFPToIntOp> f32:$mask)), (ANDri
 // A choice by a branch, where the condition is not a mask.
 let usesCustomInserter = true in {
   def CHOOSE : Inst<(outs Aux:$d), (ins Main:$condition, Aux:$a, Aux:$otherwise), "", no_pipe>;
-  def CHOOSE_PAIR : Inst<(outs AuxPair:$d), (ins Main:$condition, AuxPair:$a, AuxPair:$otherwise), "", no_pipe>;
+  def CHOOSE_PAIR
+      : Inst<(outs AuxPair:$d), (ins Main:$condition, AuxPair:$a, AuxPair:$otherwise), "", no_pipe>;
 }
 
 // Conversions. Those to integers round to nearest, so C's need a rounding towards zero first.
@@ -109,7 +111,8 @@ def : Pat<(f16 (extractelt v2f16:$a, 0)), (COPY_TO_REGCLASS $a, Aux)>;
 def : Pat<(f16 (extractelt v2f16:$a, 1)), (SWAP16 $a)>;
 def : Pat<(v2f16 (build_vector f16:$a, f16:$b)), (LOW_HALVES $a, $b)>;
 def : Pat<(v2f16 (build_vector (f16 (extractelt v2f16:$a, 1)), f16:$b)), (ROLL16 $a, $b)>;
-def : Pat<(v2f16 (build_vector (f16 (extractelt v2f16:$a, 1)), (f16 (extractelt v2f16:$b, 1)))), (HIGH_HALVES $a, $b)>;
+def : Pat<(v2f16 (build_vector (f16 (extractelt v2f16:$a, 1)), (f16 (extractelt v2f16:$b, 1)))),
+          (HIGH_HALVES $a, $b)>;
 
 class SameBits<ValueType to, ValueType from, RegisterClass file>
     : Pat<(to (bitconvert from:$a)), (COPY_TO_REGCLASS $a, file)>;

@@ -97,6 +97,22 @@ const TargetRegisterClass* RegisterInfo::getPointerRegClass(const MachineFunctio
   return &MainRegClass;
 }
 
+// An operand that has become half of a pair claims both registers. Inline assembly may have none to spare,
+// unless it is a single instruction.
+bool RegisterInfo::shouldCoalesce(MachineInstr* copy, const TargetRegisterClass*, unsigned,
+                                  const TargetRegisterClass*, unsigned, const TargetRegisterClass* joined,
+                                  LiveIntervals&) const {
+  const MachineRegisterInfo& values = copy->getMF()->getRegInfo();
+  const auto is_crowded = [](const MachineInstr& user) {
+    return user.isInlineAsm() && count_if(user.operands(), std::mem_fn(&MachineOperand::isReg)) > 3;
+  };
+  return none_of(copy->operands(), [&](const MachineOperand& side) {
+    return side.isReg() && side.getReg().isVirtual() &&
+           getRegSizeInBits(side.getReg(), values) < getRegSizeInBits(*joined) &&
+           any_of(values.reg_instructions(side.getReg()), is_crowded);
+  });
+}
+
 bool RegisterInfo::eliminateFrameIndex(MachineBasicBlock::iterator user, int, unsigned operand,
                                        RegScavenger*) const {
   MachineFunction& function = *user->getMF();

@@ -2,6 +2,7 @@
 
 #include <llvm/CodeGen/BasicTTIImpl.h>
 #include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/ScheduleDAG.h>
 #include <llvm/CodeGen/SelectionDAGTargetInfo.h>
 #include <llvm/CodeGen/TargetLoweringObjectFileImpl.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -28,6 +29,11 @@ class Subtarget : public TargetSubtargetInfo {
   const SelectionDAGTargetInfo* getSelectionDAGInfo() const override { return &selection_; }
   // A worker never waits for a result, but the scheduler also keeps down the number of live registers.
   bool enableMachineScheduler() const override { return true; }
+  // LLVM would take a load to be slow, and start so many early that their results are spilled.
+  void adjustSchedDependency(SUnit*, int, SUnit*, int, SDep& dependency,
+                             const TargetSchedModel*) const override {
+    dependency.setLatency(std::min(dependency.getLatency(), 1U));
+  }
 
  private:
   InstrInfo instructions_;

@@ -9,7 +9,9 @@ def signed16 : ImmLeaf<i32, [{ return isInt<16>(Imm); }]>;
 def unsigned12 : ImmLeaf<i32, [{ return isUInt<12>(Imm); }]>;
 def low_or_high12 : ImmLeaf<i32, [{ return isUInt<12>(Imm) || (Imm & 0xfffff) == 0; }]>;
 def complement12 : ImmLeaf<i32, [{ return isUInt<12>(~Imm); }]>;
-def complement : SDNodeXForm<imm, [{ return CurDAG->getTargetConstant(~N->getSExtValue(), SDLoc(N), MVT::i32); }]>;
+def complement : SDNodeXForm<imm, [{
+  return CurDAG->getTargetConstant(~N->getSExtValue(), SDLoc(N), MVT::i32);
+}]>;
 
 class Binary<string mnemonic> : MainInst<(outs Main:$d), (ins Main:$a, Main:$b), mnemonic#" $d, $a, $b">;
 
@@ -55,7 +57,8 @@ let isReMaterializable = true, isAsCheapAsAMove = true, isMoveImm = true in {
 
 // Despite its name, this copies when the condition is not zero.
 let Constraints = "$d = $otherwise" in
-  def MOVZ : MainInst<(outs Main:$d), (ins Main:$condition, Main:$a, Main:$otherwise), "movz $d, $condition, $a">;
+  def MOVZ : MainInst<(outs Main:$d), (ins Main:$condition, Main:$a, Main:$otherwise),
+                      "movz $d, $condition, $a">;
 
 def : Pat<(i32 (sub i32:$a, i32:$b)), (SUB $a, $b)>;
 def : Pat<(i32 (sub any16:$a, i32:$b)), (SUBir imm:$a, $b)>;
@@ -70,8 +73,8 @@ def : Pat<(i32 (and i32:$a, 0xffff)), (SORT4X16LO $a, (i32 MZERO))>;
 def : Pat<(i32 (ctlz i32:$a)), (CLZ $a)>;
 def : Pat<(i32 (ctpop i32:$a)), (POPC $a)>;
 
-// Memory. An access has three forms: `o` adds a base, a delta and an offset, `x` adds a base and an index that
-// it scales, and `s` steps its pointer afterwards. An offset is in bytes until it is printed.
+// Memory. An access has three forms: `o` adds a base, a delta and an offset, `x` adds a base and an index
+// that it scales, and `s` steps its pointer afterwards. An offset is in bytes until it is printed.
 def Address : Operand<i32> {
   let MIOperandInfo = (ops Main, Main, i32imm);
   let PrintMethod = "print_address";

@@ -6,6 +6,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "tilevm/assembler/codegen/ipu/target.hpp"
 
@@ -67,6 +68,27 @@ void inline_tanh(Module& module) {
       call->setCalledOperand(InlineAsm::get(tanh->getFunctionType(), "f32tanh $0, $1", "=r,r", false));
 }
 
+// The constant that a value is, if it is one or has only been passed through variables that are written once.
+Constant* constant_behind(Value* value) {
+  // Variables that copy one another never arrive at a constant.
+  constexpr int most_copies = 16;
+  for (int copies = 0; copies < most_copies && isa<LoadInst>(value); ++copies) {
+    auto* variable = dyn_cast<AllocaInst>(cast<LoadInst>(value)->getPointerOperand());
+    if (!variable || !isAllocaPromotable(variable)) return nullptr;
+    if (count_if(variable->users(), IsaPred<StoreInst>) != 1) return nullptr;
+    value = cast<StoreInst>(*find_if(variable->users(), IsaPred<StoreInst>))->getValueOperand();
+  }
+  return dyn_cast<Constant>(value);
+}
+
+// A builtin takes an instruction's immediate as an argument, which unoptimised code keeps in a variable.
+void pass_constants_to_assembly(Function& function) {
+  for (Instruction& instruction : instructions(function))
+    if (auto* call = dyn_cast<CallInst>(&instruction); call && call->isInlineAsm())
+      for (Use& operand : call->args())
+        if (Constant* constant = constant_behind(operand)) operand = constant;
+}
+
 // Nothing runs on a tile before its vertices do.
 void refuse_initialisers(Module& module) {
   const GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
@@ -101,6 +123,7 @@ void prepare_for_optimiser(Module& module) {
 void prepare_for_selection(Module& module) {
   refuse_initialisers(module);
   inline_tanh(module);
+  for (Function& function : module) pass_constants_to_assembly(function);
 }
 
 }  // namespace tilevm::codegen::ipu

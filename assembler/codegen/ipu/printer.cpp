@@ -85,8 +85,11 @@ class Printer : public AsmPrinter {
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
       : AsmPrinter(machine, std::move(streamer)) {}
 
-  // The assembler then aligns the body of a `rpt` itself, by dropping the `fnop` beside it.
-  void emitStartOfAsmFile(Module&) override { OutStreamer->emitRawText("\t.allow_optimizations"); }
+  // The assembler then aligns the body of each `rpt`. Inline assembly may count on where the vendor's code
+  // ends.
+  void emitStartOfAsmFile(Module&) override {
+    OutStreamer->emitRawText("\t.allow_optimizations\n\t.align_repeats");
+  }
 
   // A constant or a reload has no place in the source. It belongs to the statement that follows.
   bool runOnMachineFunction(MachineFunction& function) override {

@@ -76,6 +76,8 @@ class RegisterInfo : public IpuGenRegisterInfo {
   const TargetRegisterClass* getPointerRegClass(const MachineFunction&, unsigned) const override;
   bool eliminateFrameIndex(MachineBasicBlock::iterator user, int, unsigned operand,
                            RegScavenger*) const override;
+  bool shouldCoalesce(MachineInstr* copy, const TargetRegisterClass*, unsigned, const TargetRegisterClass*,
+                      unsigned, const TargetRegisterClass* joined, LiveIntervals&) const override;
   bool requiresRegisterScavenging(const MachineFunction&) const override { return true; }
   bool requiresFrameIndexScavenging(const MachineFunction&) const override { return true; }
   // Keeps the scavenger's slot at the bottom of the frame, within reach of an offset.

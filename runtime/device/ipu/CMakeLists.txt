@@ -1,14 +1,20 @@
 tilevm_share(device/ipu .)
 
-# The part of the run-time library that popc compiles. It is built for Mk1, whose instructions every IPU has.
-# Doubles and strings are the DPU's code, which is plain C.
 set(built ${PROJECT_BINARY_DIR}/share/tilevm/lib/ipu)
-file(MAKE_DIRECTORY ${built})
-set(shared ${PROJECT_BINARY_DIR}/share/tilevm/device)
-file(GLOB headers libc/*.h lib/*.hpp ../dpu/lib/*.h ../dpu/lib/*.inc)
 
-foreach(source ipu/lib/conversions.c ipu/lib/math.cpp ipu/lib/print.c ipu/lib/print_context.S ipu/lib/support.cpp
-    dpu/lib/double.c dpu/lib/string.c)
+# The macros of matrix_flags.h as constants, for C++.
+file(READ arch/matrix_flags.h flags)
+string(REGEX REPLACE "#define (T(AMP|SLIC)_[^ ]+) ([^\n]+)" "constexpr unsigned \\1 = \\3;" flags "${flags}")
+file(CONFIGURE OUTPUT ${built}/include/matrix_constants.h CONTENT "${flags}" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS arch/matrix_flags.h)
+
+# The part of the run-time library that popc compiles. It is built for Mk1, whose instructions every IPU has.
+# Doubles, complex numbers and strings are the DPU's code, which is plain C.
+set(shared ${PROJECT_BINARY_DIR}/share/tilevm/device)
+file(GLOB headers *.h arch/*.h libc/*.h lib/*.hpp ../dpu/lib/*.h ../dpu/lib/*.inc)
+
+foreach(source ipu/lib/conversions.c ipu/lib/math.cpp ipu/lib/print.c ipu/lib/print_context.S
+    ipu/lib/support.cpp dpu/lib/complex.c dpu/lib/double.c dpu/lib/string.c)
   cmake_path(GET source FILENAME name)
   # Without -fno-builtin the loop in strlen would become a call to strlen.
   add_custom_command(OUTPUT ${name}.gp

@@ -3,7 +3,13 @@
 #define TILEVM_IPU_TILE_DEFINES_H
 
 #include "control_registers.h"
+
+// In C++ the flags are constants, since programs also use their names for the operands of inline assembly.
+#ifdef __cplusplus
+#include <matrix_constants.h>
+#else
 #include "matrix_flags.h"
+#endif
 
 #define CTXT_WORKERS 6
 #define CTXT_TOTAL 7

@@ -116,9 +116,7 @@ T power(T x, T y) {
 template <class T>
 T cube_root(T x) {
   if (x == 0 || !is_finite(x)) return x;
-  const T estimate = with_sign(exponential(wide_logarithm(magnitude(x)) * (T(1) / Wide<T>{3})), x);
-  // A step of Newton's method makes exact roots come out exactly.
-  return estimate - (estimate - x / (estimate * estimate)) / 3;
+  return with_sign(exponential(wide_logarithm(magnitude(x)) * (T(1) / Wide<T>{3})), x);
 }
 
 // From here on, e^-x is negligible beside e^x.

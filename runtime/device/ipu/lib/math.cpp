@@ -84,6 +84,12 @@ T neighbour(T x, T towards) {
 }
 
 template <class T>
+T exponent_of(T x) {
+  if (x == 0 || !is_finite(x)) return x == 0 ? -infinity<T> : magnitude(x);
+  return T(Unpacked<T>(magnitude(x)).exponent + fraction_bits<T>);
+}
+
+template <class T>
 T fraction_of(T x, T* whole) {
   *whole = whole_part(x);
   return with_sign(magnitude(x) == infinity<T> ? 0 : x - *whole, x);
@@ -91,10 +97,12 @@ T fraction_of(T x, T* whole) {
 
 }  // namespace
 
-// Defines a function for floats and for doubles, by one expression or by one for each.
+// Defines a function for floats and for doubles, by one expression or by one for each. A long double is a
+// double.
 #define SPLIT(name, parameters, on_floats, on_doubles)             \
   extern "C" float name##f parameters(float) { return on_floats; } \
-  extern "C" double name parameters(double) { return on_doubles; }
+  extern "C" double name parameters(double) { return on_doubles; } \
+  extern "C" long double name##l parameters(long double) __attribute__((alias(#name)));
 #define BOTH(name, parameters, ...) SPLIT(name, parameters, (__VA_ARGS__), (__VA_ARGS__))
 #define X(T) (T x)
 #define XY(T) (T x, T y)
@@ -106,7 +114,8 @@ T fraction_of(T x, T* whole) {
 SPLIT(trunc, X, __builtin_truncf(x), truncated(x))
 SPLIT(floor, X, __builtin_floorf(x), x < truncated(x) ? truncated(x) - 1 : truncated(x))
 SPLIT(ceil, X, __builtin_ceilf(x), -floor(-x))
-SPLIT(round, X, __builtin_roundf(x), magnitude(x - truncated(x)) >= 0.5 ? truncated(x) + with_sign(1.0, x) : truncated(x))
+SPLIT(round, X, __builtin_roundf(x),
+      magnitude(x - truncated(x)) >= 0.5 ? truncated(x) + with_sign(1.0, x) : truncated(x))
 SPLIT(rint, X, __builtin_rintf(x), rounded_to_even(x))
 BOTH(nearbyint, X, nearest_whole(x))
 SPLIT(sqrt, X, __builtin_sqrtf(x), square_root(x))
@@ -128,6 +137,7 @@ BOTH(ldexp, X_AND_POWER, scaled(x, n))
 BOTH(scalbn, X_AND_POWER, scaled(x, n))
 BOTH(frexp, X_AND_EXPONENT, split_exponent(x, exponent))
 BOTH(modf, X_AND_POINTER, fraction_of(x, whole))
+BOTH(logb, X, exponent_of(x))
 BOTH(hypot, XY, hypotenuse(x, y))
 BOTH(cbrt, X, cube_root(x))
 BOTH(pow, XY, power(x, y))

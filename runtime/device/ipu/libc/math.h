@@ -1,4 +1,4 @@
-// The functions of floats and doubles. A tile has instructions for some of those on floats; doubles are software.
+// The functions of floats and doubles. A tile has instructions for some on floats; doubles are software.
 #pragma once
 
 typedef float float_t;
@@ -44,12 +44,15 @@ extern "C" {
 
 #define __IPU_DECLARE_UNARY(name) \
   double name(double);            \
+  long double name##l(long double); \
   float name##f(float);
 #define __IPU_DECLARE_BINARY(name) \
   double name(double, double);     \
+  long double name##l(long double, long double); \
   float name##f(float, float);
 __IPU_UNARY_MATH(__IPU_DECLARE_UNARY)
 __IPU_BINARY_MATH(__IPU_DECLARE_BINARY)
+__IPU_DECLARE_UNARY(logb)
 __IPU_DECLARE_BINARY(nextafter)
 
 float fmaf(float, float, float);
@@ -73,7 +76,8 @@ long long llroundf(float);
 #ifdef __cplusplus
 }
 
-// A half converts equally well to every other type, so it needs overloads of its own. libc++ takes them into std.
+// A half converts equally well to every other type, so it needs overloads of its own. libc++ takes them
+// into std.
 extern "C++" {
 #define __IPU_UNARY_ON_HALF(name) \
   inline __fp16 name(__fp16 x) { return __builtin_##name##f(x); }

@@ -87,6 +87,10 @@ struct Edge<Vector<T, layout, alignment, interleaved>, direction>
     : WithMetadata<T, Elements<ElementOf<T, direction>, VectorShape<T, layout, alignment>::layout>> {
   using Shape = VectorShape<T, layout, alignment>;
   using Description = FieldDescription<T, direction, Shape::layout, Shape::alignment, interleaved>;
+
+  // An edge is also a pointer to its vector.
+  const Edge& operator*() const { return *this; }
+  const Edge* operator->() const { return this; }
 };
 
 template <class T, VectorListLayout layout, unsigned alignment, bool interleaved, Direction direction>

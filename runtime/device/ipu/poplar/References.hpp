@@ -44,7 +44,7 @@ constexpr Layout layout_of(VectorLayout layout, unsigned alignment) {
     case VectorLayout::COMPACT_PTR: break;
   }
   if (__IPU_ARCH_VERSION__ != 1 || alignment < 4) return Layout::one_pointer;
-  return alignment == 4 ? Layout::scaled32 : alignment == 8 ? Layout::scaled64 : Layout::scaled128;
+  return alignment == 4 ? Layout::scaled32 : Layout::scaled64;
 }
 
 // The bytes that a step of a scaled pointer covers.
