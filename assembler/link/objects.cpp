@@ -164,7 +164,8 @@ Inputs::Inputs(const Chip& chip, std::span<const ObjectFile> files, std::span<co
   for (std::size_t next = 0; next < wanted.size(); ++next) {
     if (globals_.contains(wanted[next])) continue;
     if (const auto member = lazy.take_definition_of(wanted[next]))
-      take(member->name, member->contents, true, wanted);
+      take(member->name, member->contents, std::ranges::count(files, member->name, &ObjectFile::name) == 0,
+           wanted);
   }
 }
 

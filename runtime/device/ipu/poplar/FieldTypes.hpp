@@ -50,14 +50,19 @@ struct Edge : WithMetadata<T, Element<ElementOf<T, direction>>> {
   T& operator=(const T& value) const { return **this = value; }
 };
 
-template <class T, Layout layout, unsigned alignment, bool interleaved, class = void>
-struct VectorDescription {
-  using Type = FieldDescription<T, Direction::state, layout, alignment, interleaved>;
+// What a Vector holds: state, or edges, which cannot be made to refer to something else.
+template <class T, class = void>
+struct VectorOf {
+  using Member = T;
+  template <Layout layout, unsigned alignment, bool interleaved>
+  using Description = FieldDescription<T, Direction::state, layout, alignment, interleaved>;
 };
 
-template <class T, Layout layout, unsigned alignment, bool interleaved>
-struct VectorDescription<T, layout, alignment, interleaved, typename T::IsEdge> {
-  using Type = typename T::Description::template InTable<layout, alignment>;
+template <class T>
+struct VectorOf<T, typename T::IsEdge> {
+  using Member = const T;
+  template <Layout layout, unsigned alignment, bool>
+  using Description = typename T::Description::template InTable<layout, alignment>;
 };
 
 }  // namespace detail
@@ -65,12 +70,13 @@ struct VectorDescription<T, layout, alignment, interleaved, typename T::IsEdge> 
 // By itself an array of state, or of edges. Within an edge, it says that the tensor has several elements.
 // `interleaved` asks for region 1, where 128-bit loads work.
 template <class T, VectorLayout layout = VectorLayout::SPAN, unsigned alignment = 1, bool interleaved = false>
-class Vector : public detail::Elements<T, detail::VectorShape<T, layout, alignment>::layout> {
+class Vector : public detail::Elements<typename detail::VectorOf<T>::Member,
+                                       detail::VectorShape<T, layout, alignment>::layout> {
   using Shape = detail::VectorShape<T, layout, alignment>;
 
  public:
   using Description =
-      typename detail::VectorDescription<T, Shape::layout, Shape::alignment, interleaved>::Type;
+      typename detail::VectorOf<T>::template Description<Shape::layout, Shape::alignment, interleaved>;
 
   // The edges of a vector share one tensor's metadata.
   MetadataType* getMetadata() const { return this->front().getMetadata(); }
@@ -87,6 +93,11 @@ struct Edge<Vector<T, layout, alignment, interleaved>, direction>
     : WithMetadata<T, Elements<ElementOf<T, direction>, VectorShape<T, layout, alignment>::layout>> {
   using Shape = VectorShape<T, layout, alignment>;
   using Description = FieldDescription<T, direction, Shape::layout, Shape::alignment, interleaved>;
+
+  // Programs for older releases of Poplar cast the address of an input's element to a pointer that is not
+  // const.
+  using Elements<ElementOf<T, direction>, Shape::layout>::operator[];
+  T& operator[](unsigned index) { return const_cast<T&>(this->data()[index]); }
 
   // An edge is also a pointer to its vector.
   const Edge& operator*() const { return *this; }
