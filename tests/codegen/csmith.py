@@ -1,6 +1,7 @@
-"""Checks that Csmith's random programs print the same checksum on the DPU as they do natively.
+"""Checks that Csmith's random programs print the same checksum on the DPU or the IPU as they do natively.
 
-usage: csmith.py BIN_FOLDER [--count N] [--first-seed N] [--levels O0,O2] [--keep FOLDER] [--verify]
+usage: csmith.py BIN_FOLDER [--target dpu|ipu] [--count N] [--first-seed N] [--levels O0,O2]
+                            [--keep FOLDER] [--verify]
 """
 
 import argparse
@@ -22,6 +23,8 @@ INCLUDE = f"-I{HEADERS}"
 LEAST_LINES = 100
 # Clang's does not look at the operand of ++ or --.
 SANITIZERS = ["clang-19", "gcc"]
+# The compiler, the ending of its output, and what `tilevm run` needs besides.
+TARGETS = {"dpu": ("dpu-upmem-dpurte-clang", ".dpu", []), "ipu": ("popc", ".gp", ["--entry", "main"])}
 # A program counts as the first of these that it meets at any level.
 OUTCOMES = ["WRONG", "misaligned", "too big", "same"]
 
@@ -30,11 +33,14 @@ def run(command: list[str], folder: pathlib.Path, seconds: float = 300) -> subpr
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=seconds)
 
 
-def native_output(seed: int, folder: pathlib.Path) -> str:
+def native_output(seed: int, target: str, folder: pathlib.Path) -> str:
     """Writes the seed's program. Returns what it prints, or nothing if it is too short or does not end."""
     known = folder / f"{seed}.expected"
     if not known.exists():
         source = run(["csmith", "--seed", str(seed), *SHAPE], folder).stdout
+        if target == "ipu":
+            # A long has 32 bits there, so constants lose the suffix that would give them 64 on the host.
+            source = re.sub(r"\b((?:0x[0-9A-Fa-f]+|\d+)U?)L\b", r"\1", source)
         output = ""
         if sum(1 for line in source.splitlines() if line.strip()) >= LEAST_LINES:
             (folder / f"{seed}.c").write_text(source)
@@ -46,12 +52,12 @@ def native_output(seed: int, folder: pathlib.Path) -> str:
 
 
 def misaligned_natively(compiler: str, seed: int, fault: str, folder: pathlib.Path) -> bool:
-    """Csmith takes the address of packed fields. Using one is undefined, and a fault on a real DPU."""
+    """Csmith takes the address of packed fields. Using one is undefined, and a fault on the real chips."""
     # The sanitizer passes over volatile accesses.
     flags = ["-w", "-fsigned-char", "-Dvolatile=", "-fsanitize=alignment", INCLUDE]
     flags.append("-fsanitize-undefined-trap-on-error")
     source = (folder / f"{seed}.c").read_text()
-    place = re.search(r"address (0x\w+) \((g_\d+)(\+\d+)?\)", fault)
+    place = re.search(r"(?:address|from|to) (0x\w+) \((g_\d+)(\+\d+)?\)", fault)
     if place:
         source += f'_Static_assert(_Alignof(__typeof__({place[2]})) == 1, "not packed");'
     (folder / "checked.c").write_text(source)
@@ -60,7 +66,7 @@ def misaligned_natively(compiler: str, seed: int, fault: str, folder: pathlib.Pa
         return False
     assembly = build.stdout
     if place:
-        # The host may have aligned the field by chance, so the variable is put where the DPU had it.
+        # The host may have aligned the field by chance, so the variable is put where the guest had it.
         shift = (int(place[1], 16) - int(place[3] or 0)) % 8
         assembly = assembly.replace(f"\n{place[2]}:", f"\n.p2align 3\n.zero {shift}\n{place[2]}:")
     (folder / "checked.s").write_text(assembly)
@@ -68,21 +74,23 @@ def misaligned_natively(compiler: str, seed: int, fault: str, folder: pathlib.Pa
     return run(["./checked"], folder).returncode == -signal.SIGILL
 
 
-def dpu_outcome(seed: int, level: str, expected: str, options: argparse.Namespace,
-                folder: pathlib.Path) -> str:
+def guest_outcome(seed: int, level: str, expected: str, options: argparse.Namespace,
+                  folder: pathlib.Path) -> str:
     tools = options.tools.resolve()
-    image = f"{seed}-{level}.dpu"
+    compiler, ending, run_flags = TARGETS[options.target]
+    image = f"{seed}-{level}{ending}"
     flags = [f"-{level}", "-w", "-I.", INCLUDE, "-DSTACK_SIZE_DEFAULT=32768"]
     if options.verify:
         flags += ["-mllvm", "-verify-machineinstrs"]
-    build = run([str(tools / "dpu-upmem-dpurte-clang"), *flags, f"{seed}.c", "-o", image], folder)
+    build = run([str(tools / compiler), *flags, f"{seed}.c", "-o", image], folder)
     if build.returncode == 0:
-        result = run([str(tools / "tilevm"), "run", image, "--max-cycles", "50000000000"], folder)
+        command = [str(tools / "tilevm"), "run", image, *run_flags, "--max-cycles", "50000000000"]
+        result = run(command, folder)
         (folder / image).unlink()
         if result.returncode == 0 and result.stdout == expected:
             return "same"
-        if "is not aligned" in result.stderr and any(
-            misaligned_natively(compiler, seed, result.stderr, folder) for compiler in SANITIZERS
+        if re.search("is not aligned|is misaligned", result.stderr) and any(
+            misaligned_natively(native, seed, result.stderr, folder) for native in SANITIZERS
         ):
             return "misaligned"
         problem = f"expected {expected!r}, got {result.stdout!r}\n{result.stderr}"
@@ -96,15 +104,16 @@ def dpu_outcome(seed: int, level: str, expected: str, options: argparse.Namespac
 
 def check(options: argparse.Namespace, folder: pathlib.Path) -> bool:
     folder.mkdir(exist_ok=True)
-    # Csmith's header includes this, but uses it only for floats, which are off.
-    (folder / "math.h").write_text("")
+    if options.target == "dpu":
+        # Csmith's header includes this, but uses it only for floats, which are off.
+        (folder / "math.h").write_text("")
     levels = options.levels.split(",")
     tally: collections.Counter[str] = collections.Counter()
     for seed in itertools.count(options.first_seed):
-        expected = native_output(seed, folder)
+        expected = native_output(seed, options.target, folder)
         if not expected:
             continue
-        outcomes = [dpu_outcome(seed, level, expected, options, folder) for level in levels]
+        outcomes = [guest_outcome(seed, level, expected, options, folder) for level in levels]
         tally[min(outcomes, key=OUTCOMES.index)] += 1
         done = tally["same"] + tally["WRONG"]
         if done == options.count or tally.total() % 100 == 0:
@@ -117,6 +126,7 @@ def check(options: argparse.Namespace, folder: pathlib.Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", type=pathlib.Path, help="the folder with tilevm's commands")
+    parser.add_argument("--target", choices=TARGETS, default="dpu")
     parser.add_argument("--count", type=int, default=2000, help="how many programs to compare")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--levels", default="O0,O2")

@@ -1,0 +1,160 @@
+"""Vertices and their fields, run from Python and from a run.toml."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tilevm
+from popc_tools import CODELETS, LEVELS, command, compiled, write_codelet
+
+
+@pytest.fixture(scope="module", params=LEVELS)
+def codelets(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("gp")
+    return compiled(CODELETS / "vertices.cpp", folder, request.param, "-Wall", "-Werror")
+
+
+def device_with(codelets: Path, **arrays: np.ndarray) -> tilevm.Device:
+    device = tilevm.Device(tilevm.Kernel(codelets), "--check")
+    for name, values in arrays.items():
+        device.allocate_array(name, values)
+    return device
+
+
+def test_every_kind_of_field(codelets: Path) -> None:
+    device = device_with(codelets, a=np.int32([10, 11, 12]), b=np.int32([20, 21, 22, 23, 24]),
+                         result=np.zeros(15, np.int32))
+    fields = {"digit": -3, "short_span": "b", "array": [1, 2, 60000], "scaled": "a", "compact": "b",
+              "state": [7, 8, 9], "scalar": "a", "scalars": ["a", "b"], "rows": ["b", "a"],
+              "list": ["a", "b", "a"], "fraction": 1.25, "result": "result"}
+    device.launch(**device.allocate_vertex("state", "Fields", fields))
+    assert device.read("result").tolist() == [-3, 24, 60000, 11, 22, 3, 8, 10, 20, 5, 24, 12, 12, 24, 12]
+
+
+@pytest.mark.parametrize("arguments, dtype, sign", [("half, Mode::add, 2", np.float16, 1),
+                                                    ("unsigned,Mode::subtract,1", np.uint32, -1)])
+def test_six_workers_share_a_templates_work(codelets: Path, arguments: str, dtype: type, sign: int) -> None:
+    device = device_with(codelets, a=np.arange(100).astype(dtype), b=np.full(100, 500, dtype))
+    vertex = f"my_library::Combine<{arguments}>"
+    device.launch(**device.allocate_vertex("state", vertex, {"in": "a", "out": "b"}))
+    assert device.read("b").tolist() == [500 + sign * i for i in range(100)]
+
+
+def test_a_supervisor_starts_workers(codelets: Path, capfd: pytest.CaptureFixture[str]) -> None:
+    device = device_with(codelets, values=np.arange(6, dtype=np.float32), factor=np.float32([1.5]))
+    device.launch(**device.allocate_vertex("state", "Supervise", {"values": "values", "factor": "factor"}))
+    assert device.read("values").tolist() == [1.5 * i for i in range(6)]
+    assert capfd.readouterr().out == "1 for each worker\n"
+
+
+def test_inline_assembly(codelets: Path) -> None:
+    device = device_with(codelets, a=np.arange(20, dtype=np.float32), sums=np.zeros(3, np.float32))
+    device.launch(**device.allocate_vertex("state", "SumInAssembly", {"in": "a", "sums": "sums"}))
+    assert device.read("sums").tolist() == [sum(range(0, 20, 2)), sum(range(1, 20, 2)), 8]
+
+
+@pytest.mark.parametrize("metadata, fraction_bits, bias, scale", [(0x83, 3, 8, 3), (0x3e, 2, 16, -2)])
+def test_quarters(codelets: Path, metadata: int, fraction_bits: int, bias: int, scale: int) -> None:
+    device = device_with(codelets, values=np.zeros(256, np.float32), round_trips=np.zeros(256, np.uint8))
+    fields = {"metadata": metadata, "values": "values", "round_trips": "round_trips"}
+    device.launch(**device.allocate_vertex("state", "Quarters", fields))
+    exponent, fraction = np.divmod(np.arange(128), 2**fraction_bits)
+    sizes = ((exponent > 0) + fraction / 2**fraction_bits) * 2.0 ** (np.maximum(exponent, 1) - bias + scale)
+    np.testing.assert_array_equal(device.read("values"), [*sizes, np.nan, *-sizes[1:]])
+    assert device.read("round_trips").tolist() == list(range(256))
+
+
+@pytest.mark.parametrize("engine", ["fast", "step"])
+def test_prints_come_in_the_order_of_their_calls(codelets: Path, engine: str) -> None:
+    printed = command("tilevm", "run", codelets, "--entry", "__runCodelet_Greet", "--engine", engine).stdout
+    assert printed.startswith("".join(f"worker {id}\n" for id in reversed(range(6))))
+
+
+@pytest.fixture(scope="module")
+def natively_printed(tmp_path_factory: pytest.TempPathFactory) -> str:
+    compiler = shutil.which("clang++-19") or shutil.which("clang++") or "c++"
+    program = tmp_path_factory.mktemp("native") / "language"
+    flags = ["-std=c++17", "-w", "-fsigned-char", "-ffp-contract=off"]
+    subprocess.run([compiler, *flags, CODELETS / "language.cpp", "-o", program], check=True)
+    return subprocess.run([program], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_language_behaves_as_on_the_host(level: str, natively_printed: str, tmp_path: Path) -> None:
+    program = compiled(CODELETS / "language.cpp", tmp_path, level)
+    assert command("tilevm", "run", program, "--entry", "main").stdout.startswith(natively_printed)
+
+
+SCALE = """
+struct Scale : Vertex {
+  InOut<Vector<float, VectorLayout::SPAN, 8>> data;
+  float factor;
+  void compute() {
+    assert(factor != 0);
+    for (float& each : data) each *= factor;
+  }
+};
+"""
+RUN_FILE = """
+sources = ["codelet.gp"]
+cores = 2
+[[buffer]]
+name = "data"
+type = "f32"
+count = 50
+value = "i"
+[[launch]]
+vertex = "Scale"
+fields = {data = "data", factor = "core + round + 2"}
+repeat = 2
+[[expect]]
+name = "data"
+value = "i * (core + 2) * (core + 3)"
+"""
+
+
+def test_a_run_file_names_fields_and_mistakes_have_their_line() -> None:
+    compiled(write_codelet(SCALE), Path())
+    Path("run.toml").write_text(RUN_FILE)
+    assert "results are as expected" in command("tilevm", "run", ".").stderr
+    for old, new, status, message in [
+        ("factor =", "facter =", 2, "run.toml:11:35: error: the vertex 'Scale' has no field 'facter'"),
+        (', factor = "core + round + 2"', "", 2, "the vertex 'Scale' needs a value for 'factor'"),
+        ('"f32"', '"i32"', 2, "'data' has elements of float, and the buffer 'data' holds i32"),
+        ("count = 50", "count = 50\noffset = 4", 2, "'data' needs an alignment of 8"),
+        ('"core + round + 2"', "[1, 2]", 2, "'factor' takes 1 values of f32, not 2"),
+        ("repeat = 2", "workers = 6", 2, "a vertex decides a launch's workers"),
+        ('"core + round + 2"', "0", 3, "assert(factor != 0);"),
+    ]:
+        Path("run.toml").write_text(RUN_FILE.replace(old, new))
+        assert message in command("tilevm", "run", ".", status=status).stderr
+    assert "needs a value for 'data', 'factor'" in command("tilevm", "run", "codelet.gp", status=2).stderr
+
+
+RECURSION = """
+#include <poplar/StackSizeDefs.hpp>
+extern "C" __attribute__((noinline)) int descend(int depth) {
+  volatile int frame[20] = {depth};
+  return depth == 0 ? 0 : descend(depth - 1) + frame[0];
+}
+#ifdef STATED
+DEF_STACK_USAGE(12000, "descend")
+#endif
+struct Deep : Vertex { bool compute() { assert(descend(100) == 5050); return true; } };
+"""
+
+
+def test_a_recursion_overflows_unless_its_stack_is_stated() -> None:
+    source = write_codelet(RECURSION)
+    assert "stack overflow" in command("tilevm", "run", source, status=3).stderr
+    command("tilevm", "run", source, "-DSTATED", "--check")
+
+
+def test_too_much_printing_is_a_warning() -> None:
+    loud = 'struct Loud : Vertex { void compute() { for (int i = 0; i < 999; ++i) puts("a"); } };'
+    result = command("tilevm", "run", write_codelet("#include <print.h>\n" + loud))
+    assert f"{999 - result.stdout.splitlines().count('a')} calls of printf are lost" in result.stderr
