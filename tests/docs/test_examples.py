@@ -35,6 +35,8 @@ def readers_files():
     for name, source, language in [
         ("double.S", "ipu.md", "asm"),
         ("run.toml", "ipu.md", "toml"),
+        ("scale.cpp", "popc.md", "cpp"),
+        ("scale.toml", "popc.md", "toml"),
         ("sum.S", "dpu-assembly.md", "asm"),
         ("hello.csl", "csl.md", "zig"),
     ]:
@@ -43,7 +45,7 @@ def readers_files():
 
 def check_printed(path, command, output):
     """Compares with what the page says, or with a sum done here."""
-    if command.startswith("tilevm run") and re.search(r" (\.|kernels/\S+)( |$)", command):
+    if command.startswith("tilevm run") and re.search(r" (\.|kernels/\S+|\./scale\.toml)( |$)", command):
         assert output.endswith("results are as expected\n")
     if stated := re.search(rf"`{re.escape(command)}` prints (\d+)", prose(path)):
         assert output.startswith(f"{stated[1]}\n")
