@@ -1,5 +1,6 @@
 #include "tilevm/assembler/c/vertex_finder.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/GlobalDecl.h>
 #include <clang/AST/RecordLayout.h>
@@ -84,6 +85,19 @@ class VertexFinder : public clang::SemaConsumer {
       : constraints_(preprocessor), generator_(generator), found_(found) {}
 
   void InitializeSema(clang::Sema& sema) override { sema_ = &sema; }
+
+  // Assembly may call an instance of a function template that the source has only used, so that is kept.
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl* declaration : group) {
+      auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+      if (function && function->isTemplateInstantiation() && !function->isCXXClassMember() &&
+          !function->isInlined() && !function->hasAttr<clang::AlwaysInlineAttr>() &&
+          function->isExternallyVisible() &&
+          !ast().getSourceManager().isInSystemHeader(function->getLocation()))
+        function->addAttr(clang::UsedAttr::CreateImplicit(ast()));
+    }
+    return true;
+  }
 
   void HandleTagDeclDefinition(clang::TagDecl* tag) override {
     auto* record = llvm::dyn_cast<CXXRecordDecl>(tag);

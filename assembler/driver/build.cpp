@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "tilevm/assembler/c/codelets.hpp"
@@ -52,6 +53,20 @@ void add_codelets(const std::string& path, const BuildOptions& options, std::vec
                        !options.entry.empty()});
 }
 
+// An external vertex's entry and its description come from different objects, of which only the first may
+// have been linked.
+void describe_external_vertices(const std::string& path, Program& program) {
+  std::vector<ipu::Vertex> vertices = ipu::vertices_in(read_file(path), path, ipu::as_ipu(*program.chip));
+  std::erase_if(vertices, [&](const ipu::Vertex& vertex) {
+    return !vertex.is_external || program.find_symbol(vertex.entry()) == nullptr;
+  });
+  if (vertices.empty()) return;
+  auto section = std::ranges::find(program.attachments, ipu::vertices_section, &Attachment::name);
+  if (section == program.attachments.end())
+    section = program.attachments.insert(section, {ipu::vertices_section});
+  std::ranges::copy(ipu::encode_vertices(vertices), std::back_inserter(section->contents));
+}
+
 Image build_one_program(std::span<const std::string> paths, const BuildOptions& options,
                         Diagnostics& warnings) {
   std::vector<ObjectFile> objects;
@@ -69,7 +84,9 @@ Image build_one_program(std::span<const std::string> paths, const BuildOptions& 
     objects.insert(objects.begin(), assemble(*whole.optimised, *options.chip, already_shown));
   }
   Image image{options.chip};
-  image.programs.push_back(link_program(objects, options, warnings));
+  Program& program = image.programs.emplace_back(link_program(objects, options, warnings));
+  for (const std::string& path : paths)
+    if (has_ending(path, ".gp")) describe_external_vertices(path, program);
   return image;
 }
 

@@ -46,6 +46,37 @@ def test_assembly_calls_cpp_across_merged_files() -> None:
     assert "cut.gp: error: the file is damaged" in command("tilevm", "run", "cut.gp", status=2).stderr
 
 
+COPY_IN_ASSEMBLY = """
+.globl __runCodelet_Copy
+__runCodelet_Copy:
+  mov $sp, $mworker_base
+  setzi $m0, 5
+  call $lr, _Z5twiceIiET_S0_
+  mov $m8, $m0
+  ld32 $m0, $mvertex_base, 0
+  ld32 $m1, $mvertex_base, 2
+  call $lr, _Longmemcpy_entry
+  exitz $mzero
+"""
+COPY_RUN_FILE = """
+sources = ["copy.gp"]
+buffer = [{name = "a", type = "u8", count = 12, value = "i + 1"}, {name = "b", type = "u8", count = 12}]
+launch = [{vertex = "Copy", fields = {in = "a", out = "b"}}]
+expect = [{name = "b", value = "(i < 10) * (i + 1)"}]
+"""
+
+
+def test_an_external_vertex_has_its_fields_and_can_call_a_template() -> None:
+    Path("copy.S").write_text(COPY_IN_ASSEMBLY)
+    Path("run.toml").write_text(COPY_RUN_FILE)
+    described = write_codelet("struct Copy : Vertex { static const bool isExternalCodelet = true;"
+                              "Input<Vector<char>> in; Output<Vector<char>> out; };")
+    Path("twice.cpp").write_text("template <class T> T twice(T x) { return 2 * x; }\n"
+                                 "int six() { return twice(3); }")
+    command("popc", "copy.S", described, "twice.cpp")
+    assert "results are as expected" in command("tilevm", "run", ".").stderr
+
+
 def test_two_files_cannot_define_one_function() -> None:
     for name, other in [("first", "second"), ("second", "first")]:
         Path(f"{name}.cpp").write_text(f'extern "C" void {other}(); void helper() {{}}\n'

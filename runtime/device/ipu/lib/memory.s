@@ -22,6 +22,14 @@ routine memcpy
   add $m3, $m3, 1
   bri 3b
 
+// Poplar's copy, which Graphcore's library calls: from $m0 to $m1, with the number of bytes in $m8.
+routine _Longmemcpy_entry
+  mov $m2, $m0
+  mov $m0, $m1
+  mov $m1, $m2
+  mov $m2, $m8
+  bri memcpy
+
 // memcpy goes upwards, which is wrong only if the destination begins within the source.
 routine memmove
   sub $m3, $m0, $m1
