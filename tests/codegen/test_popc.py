@@ -107,6 +107,7 @@ def test_the_command_line() -> None:
     ("struct A : Vertex { virtual void compute(); };", "cannot have virtual functions"),
     ('struct [[poplar::constraint("elem(*a) != elem(*b)")]] A : Vertex { Input<int> a; void compute(); };',
      "a constraint names 'b'"),
+    ("long long now() { return __builtin_readcyclecounter(); }", "not implemented for the IPU"),
     ("int next(); int first = next();", "needs a constant initial value"),
     ('__attribute__((target("supervisor"))) float twice(float x) { return x * 3; }',
      "cannot compute with floats"),

@@ -3,7 +3,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -89,6 +89,17 @@ void pass_constants_to_assembly(Function& function) {
         if (Constant* constant = constant_behind(operand)) operand = constant;
 }
 
+// LLVM would make each of these give 0.
+void refuse_queries(Function& function) {
+  for (const Instruction& instruction : instructions(function))
+    if (const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+        call && is_contained({Intrinsic::returnaddress, Intrinsic::frameaddress, Intrinsic::readcyclecounter,
+                              Intrinsic::readsteadycounter},
+                             call->getIntrinsicID()))
+      function.getContext().diagnose(DiagnosticInfoUnsupported(
+          function, "this builtin is not implemented for the IPU", call->getDebugLoc()));
+}
+
 // Nothing runs on a tile before its vertices do.
 void refuse_initialisers(Module& module) {
   const GlobalVariable* list = module.getNamedGlobal("llvm.global_ctors");
@@ -123,7 +134,10 @@ void prepare_for_optimiser(Module& module) {
 void prepare_for_selection(Module& module) {
   refuse_initialisers(module);
   inline_tanh(module);
-  for (Function& function : module) pass_constants_to_assembly(function);
+  for (Function& function : module) {
+    refuse_queries(function);
+    pass_constants_to_assembly(function);
+  }
 }
 
 }  // namespace tilevm::codegen::ipu
