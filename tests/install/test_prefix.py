@@ -93,6 +93,20 @@ def test_a_cerebras_project(shell, prefix):
     assert "[5.0, 11.0, 11.0, 25.0]" in output
 
 
+def test_a_codelet_finds_the_tiles_headers_and_library(shell, prefix):
+    output = shell(
+        prefix,
+        """cat >root.cpp <<'END'
+#include <poplar/Vertex.hpp>
+#include <print.h>
+struct Root : poplar::Vertex { void compute() { volatile double x = 2; printf("%.9f\\n", std::sqrt(x)); } };
+END
+        CPATH="$prefix/lib/tilevm/include" popc root.cpp
+        tilevm run root.gp""",
+    )
+    assert "1.414213562" in output
+
+
 def test_cs_python_is_the_python_of_the_environment(shell, environment):
     assert shell(environment, "cs_python -c 'import sys; print(sys.prefix)'") == f"{environment}\n"
 
