@@ -52,7 +52,7 @@ std::optional<Word> supervisor_control(const Tile& tile, const Context& supervis
     case SupervisorControl::pc: return supervisor.pc;
     case SupervisorControl::status: return cycle < tile.consensus_until ? 1 : 0;
     case SupervisorControl::control: return 0;
-    case SupervisorControl::tile_id: return tile.id;
+    case SupervisorControl::tile_id: return tile.id_on_chip;
     case SupervisorControl::initial_float_control: return tile.initial_float_control;
     case SupervisorControl::initial_quarter_formats:
       return tile.chip.generation == Generation::mk21 ? std::optional(tile.initial_quarter_formats)

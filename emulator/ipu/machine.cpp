@@ -1,11 +1,10 @@
 // The host's view of some tiles: their memory, and launches.
 
-#include <deque>
-
 #include "tilevm/emulator/float_mode.hpp"
 #include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
+#include "tilevm/emulator/ipu/loaded_tile.hpp"
 #include "tilevm/emulator/ipu/print_log.hpp"
 #include "tilevm/emulator/ipu/profiler.hpp"
 #include "tilevm/emulator/ipu/state_view.hpp"
@@ -16,6 +15,18 @@
 #include "tilevm/isa/debug_info.hpp"
 
 namespace tilevm::ipu {
+
+struct LoadedProgram {
+  explicit LoadedProgram(std::shared_ptr<const Image> linked) : image(std::move(linked)) {}
+
+  std::shared_ptr<const Image> image;
+  Code code{image->programs.at(0)};
+  FrameInfo frame_info{code.program()};
+  std::shared_ptr<const WorkerCode> worker_code = std::make_shared<WorkerCode>(code);
+  // Made for the first profile.
+  std::optional<SlotTable> slot_table;
+};
+
 namespace {
 
 // Blames the limit on the first context that is still at work.
@@ -49,16 +60,14 @@ Statistics statistics_of(const Tile& tile) {
 
 class Tiles final : public Machine {
  public:
-  Tiles(std::shared_ptr<const Image> image, std::uint32_t count)
-      : image_(std::move(image)),
-        chip_(as_ipu(*image_->chip)),
-        code_(image_->programs.at(0)),
-        worker_code_(std::make_shared<WorkerCode>(code_)) {
-    for (std::uint32_t id = 0; id < count; ++id) tiles_.emplace_back(code_, host_buffers_, id);
+  explicit Tiles(std::vector<std::shared_ptr<LoadedTile>> tiles) : loaded_(std::move(tiles)) {
+    for (const auto& each : loaded_) tiles_.emplace_back(each->tile);
   }
 
   std::uint32_t core_count() const override { return tiles_.size(); }
-  std::string core_name(std::uint32_t core) const override { return fmt::format("tile {}", core); }
+  std::string core_name(std::uint32_t core) const override {
+    return fmt::format("tile {}", tile_at(core).number);
+  }
   const Program& program(std::uint32_t) const override { return code_.program(); }
 
   std::string thread_name(std::uint32_t thread) const override {
@@ -88,7 +97,7 @@ class Tiles final : public Machine {
   }
 
   void name_memory(std::string name, Space, std::uint32_t address, std::uint32_t size) override {
-    host_buffers_.push_back({std::move(name), address, size});
+    for (const auto& each : loaded_) each->host_buffers.push_back({name, address, size});
   }
 
   void read(std::uint32_t core, Space space, std::uint32_t address,
@@ -98,11 +107,11 @@ class Tiles final : public Machine {
 
   void write(std::uint32_t core, Space space, std::uint32_t address, ByteView data) override {
     std::ranges::copy(data, host_address(core, space, address, data.size()));
-    tiles_[core].written.add(address, data.size());
+    tile_at(core).written.add(address, data.size());
   }
 
   std::vector<RegisterValue> registers(std::uint32_t core, std::uint32_t thread) const override {
-    return thread <= supervisor_id ? registers_of(tiles_.at(core).contexts[thread])
+    return thread <= supervisor_id ? registers_of(tile_at(core).contexts[thread])
                                    : std::vector<RegisterValue>();
   }
 
@@ -111,12 +120,12 @@ class Tiles final : public Machine {
   }
 
   void set_register(std::uint32_t core, std::uint32_t thread, const RegisterValue& value) override {
-    ipu::set_register(tiles_.at(core).contexts.at(thread), value);
+    ipu::set_register(tile_at(core).contexts.at(thread), value);
   }
 
   std::vector<CallFrame> call_frames(std::uint32_t core, std::uint32_t thread,
                                      std::size_t most) const override {
-    const Tile& tile = tiles_.at(core);
+    const Tile& tile = tile_at(core);
     return thread <= supervisor_id ? frames_of(tile, frame_info_, tile.contexts[thread], most)
                                    : std::vector<CallFrame>();
   }
@@ -127,7 +136,10 @@ class Tiles final : public Machine {
     const DefaultFloatMode float_mode;
     launch_cores(core_count(), options, [&](std::uint32_t core, const EngineOptions& own_options) {
       Tile& tile = tiles_[core];
+      tile.id = core;
       begin_launch(tile, setup);
+      if (const auto argument = loaded_[core]->own_argument)
+        tile.supervisor().registers.force(reg::m0, *argument);
       const auto checker =
           options.findings != nullptr
               ? std::make_unique<Checker>(tile, *worker_code_, frame_info_, *options.findings)
@@ -156,6 +168,8 @@ class Tiles final : public Machine {
   }
 
  private:
+  Tile& tile_at(std::uint32_t core) const { return tiles_.at(core); }
+
   void run(Tile& tile, const EngineOptions& options) const {
     if (options.profile == nullptr)
       return needs_stepper(options) ? run_stepper(tile, options) : run_fast(tile, worker_code_, options);
@@ -169,7 +183,7 @@ class Tiles final : public Machine {
   std::uint8_t* host_address(std::uint32_t core, Space space, Word address, std::size_t size) const {
     if (core >= core_count()) fail({}, "there is no tile {}: the machine has {}", core, core_count());
     check_host_access(chip_, space, address, size);
-    return tiles_[core].memory.at(address);
+    return tile_at(core).memory.at(address);
   }
 
   Diagnostic fault_of(const Tile& tile, const Context& context, Cycle earlier_cycles) const {
@@ -180,21 +194,35 @@ class Tiles final : public Machine {
                            tile.memory.describe(address));
   }
 
-  std::shared_ptr<const Image> image_;
-  const Chip& chip_;
-  Code code_;
-  FrameInfo frame_info_{code_.program()};
-  std::shared_ptr<const WorkerCode> worker_code_;
-  // Made for the first profile.
-  std::optional<SlotTable> slot_table_;
-  std::vector<Symbol> host_buffers_;
-  std::deque<Tile> tiles_;
+  std::vector<std::shared_ptr<LoadedTile>> loaded_;
+  std::vector<std::reference_wrapper<Tile>> tiles_;
+  LoadedProgram& shared_ = *loaded_.at(0)->program;
+  const Chip& chip_ = as_ipu(*shared_.image->chip);
+  const Code& code_ = shared_.code;
+  const FrameInfo& frame_info_ = shared_.frame_info;
+  const std::shared_ptr<const WorkerCode>& worker_code_ = shared_.worker_code;
+  std::optional<SlotTable>& slot_table_ = shared_.slot_table;
 };
 
 }  // namespace
 
+std::shared_ptr<LoadedProgram> load_program(std::shared_ptr<const Image> image) {
+  return std::make_shared<LoadedProgram>(std::move(image));
+}
+
+LoadedTile::LoadedTile(std::shared_ptr<LoadedProgram> shared_program, std::uint32_t number)
+    : program(std::move(shared_program)), tile(program->code, host_buffers, number) {}
+
+std::unique_ptr<Machine> make_machine(std::vector<std::shared_ptr<LoadedTile>> tiles) {
+  return std::make_unique<Tiles>(std::move(tiles));
+}
+
 std::unique_ptr<Machine> make_machine(std::shared_ptr<const Image> image, std::uint32_t cores) {
-  return std::make_unique<Tiles>(std::move(image), cores);
+  const auto program = load_program(std::move(image));
+  std::vector<std::shared_ptr<LoadedTile>> tiles;
+  for (std::uint32_t number = 0; number < cores; ++number)
+    tiles.push_back(std::make_shared<LoadedTile>(program, number));
+  return make_machine(std::move(tiles));
 }
 
 }  // namespace tilevm::ipu

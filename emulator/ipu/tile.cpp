@@ -8,8 +8,8 @@ constexpr Word seed_spacing = 0x9e37'79b9;
 
 }  // namespace
 
-Tile::Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t number)
-    : memory(shared_code, host_buffers), code(shared_code), chip(as_ipu(*code.program().chip)), id(number) {
+Tile::Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t index)
+    : memory(shared_code, host_buffers), code(shared_code), chip(as_ipu(*code.program().chip)), id(index) {
   for (Word worker = 0; worker < worker_count; ++worker) {
     contexts[worker].registers.force(reg::worker_base, stack_of(worker + 1));
     contexts[worker].registers.force(RegisterFile::worker_id, worker);

@@ -32,7 +32,7 @@ struct TileState {
 };
 
 struct Tile : TileState {
-  Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t number);
+  Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t index);
 
   std::span<Context> workers() { return std::span(contexts).first(worker_count); }
   std::span<const Context> workers() const { return std::span(contexts).first(worker_count); }
@@ -57,7 +57,11 @@ struct Tile : TileState {
   TileMemory memory;
   const Code& code;
   const Chip& chip;
+  // The tile's index in the machine that is running it, its number among all of its host's tiles, and what
+  // $TILE_ID reads. They differ only in a graph (loaded_tile.hpp).
   std::uint32_t id;
+  std::uint32_t number = id;
+  Word id_on_chip = id;
   // The cycles of earlier launches, since the tile's cycle counter runs on from one launch to the next.
   Cycle earlier_cycles = 0;
 
