@@ -38,6 +38,10 @@ target_link_libraries(tilevm_runtime
   PUBLIC tilevm_emulator
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
+# This replaces the C library's clocks, so only the SDKs' libraries link it.
+add_library(tilevm_device_clock OBJECT sdk/device_clock.cpp)
+target_link_libraries(tilevm_device_clock PRIVATE tilevm_runtime)
+
 add_subdirectory(inspect)
 add_subdirectory(device/ipu)
 add_subdirectory(device/dpu)

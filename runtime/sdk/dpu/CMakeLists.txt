@@ -5,7 +5,6 @@ add_library(dpu SHARED
   library/allocation.cpp
   library/callback.cpp
   library/checkpoint.cpp
-  library/device_clock.cpp
   library/failure.cpp
   library/host_link.cpp
   library/job_queue.cpp
@@ -21,7 +20,7 @@ add_library(dpu SHARED
   library/shutdown.cpp
   library/transfer.cpp)
 target_include_directories(dpu PUBLIC include)
-target_link_libraries(dpu PRIVATE tilevm_runtime)
+target_link_libraries(dpu PRIVATE tilevm_runtime tilevm_device_clock)
 # nodelete: its threads and its exit handler outlive a dlclose.
 target_link_options(dpu PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map,--gc-sections,-z,nodelete")

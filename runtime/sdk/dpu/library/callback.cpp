@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "tilevm/runtime/sdk/dpu/library/device_clock.hpp"
+#include "tilevm/runtime/sdk/device_clock.hpp"
 #include "tilevm/runtime/sdk/dpu/library/launch_order.hpp"
 #include "tilevm/runtime/sdk/dpu/library/rank.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tilevm/runtime/sdk/dpu/library/device_clock.hpp"
+#include "tilevm/runtime/sdk/device_clock.hpp"
 #include "tilevm/runtime/sdk/dpu/library/recorder.hpp"
 
 namespace tilevm::dpu::sdk {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tilevm/runtime/sdk/dpu/library/device_clock.hpp"
+#include "tilevm/runtime/sdk/device_clock.hpp"
 #include "tilevm/runtime/sdk/dpu/library/failure.hpp"
 #include "tilevm/runtime/sdk/dpu/library/shutdown.hpp"
 

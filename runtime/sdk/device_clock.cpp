@@ -1,4 +1,4 @@
-#include "tilevm/runtime/sdk/dpu/library/device_clock.hpp"
+#include "tilevm/runtime/sdk/device_clock.hpp"
 
 #include <pthread.h>
 #include <sys/time.h>
@@ -13,7 +13,7 @@
 
 #include "tilevm/support/platform/host_clock.hpp"
 
-namespace tilevm::dpu::sdk::device_clock {
+namespace tilevm::device_clock {
 namespace {
 
 constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
@@ -97,9 +97,9 @@ void resume_at(double time) {
   --state.waiting_threads;
 }
 
-}  // namespace tilevm::dpu::sdk::device_clock
+}  // namespace tilevm::device_clock
 
-namespace device_clock = tilevm::dpu::sdk::device_clock;
+namespace device_clock = tilevm::device_clock;
 
 int clock_gettime(clockid_t clock, timespec* time) noexcept { return device_clock::read(clock, time); }
 
