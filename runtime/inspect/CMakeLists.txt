@@ -3,7 +3,7 @@ pkg_check_modules(libedit REQUIRED IMPORTED_TARGET GLOBAL libedit)
 
 target_sources(tilevm_runtime PRIVATE
   annotated_program.cpp formatting.cpp ordered_file.cpp progress.cpp report.cpp step_filter.cpp timeline.cpp
-  tracer.cpp
+  graph_record.cpp tracer.cpp
   check/finding_log.cpp check/suppressions.cpp
   profile/call_graph.cpp profile/limits.cpp profile/page.cpp profile/profiler.cpp profile/source_line.cpp
   profile/summary.cpp profile/text.cpp profile/verdict.cpp)

@@ -36,6 +36,26 @@ Json json_of(const RunRecord& run, const Statistics& statistics) {
           {"threads", std::move(threads)}};
 }
 
+Json json_of(const GraphRecord& graph) {
+  Json steps = Json::array();
+  for (const StepRecord& step : graph.steps)
+    steps.push_back({{"name", step.name},
+                     {"runs", step.runs},
+                     {"compute_cycles", step.compute_cycles},
+                     {"estimated_exchange_cycles", step.exchange_cycles},
+                     {"estimated_host_cycles", step.host_cycles},
+                     {"bytes_moved", step.bytes_moved}});
+  Json memory = Json::array();
+  for (const TileMemoryRecord& each : graph.memory)
+    memory.push_back({{"tile", each.tile},
+                      {"bytes", each.total},
+                      {"variables", each.variables},
+                      {"temporaries", each.temporaries},
+                      {"vertex_state", each.vertex_state},
+                      {"code_and_stacks", each.code_and_stacks}});
+  return {{"steps", std::move(steps)}, {"memory", std::move(memory)}};
+}
+
 }  // namespace
 
 void RunRecord::add(LaunchRecord launch, const Chip& launch_chip) {
@@ -97,6 +117,7 @@ std::string statistics_json(const RunRecord& run) {
   document.update(json_of(run, total_of(run)));
   document["transfer_seconds"] = run.transfer_seconds;
   document["faulted"] = run.faulted;
+  for (const auto& graph : run.graphs) document["graphs"].push_back(json_of(*graph));
   Json& launches = document["launches"] = Json::array();
   for (const LaunchRecord& launch : run.launches) {
     launches.push_back({{"entry", launch.entry}, {"cores", launch.cores}});

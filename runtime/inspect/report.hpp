@@ -3,11 +3,13 @@
 // The statistics of a run, launch by launch, and their two forms: the closing summary and --stats.
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "tilevm/emulator/launch.hpp"
 #include "tilevm/isa/chip.hpp"
+#include "tilevm/runtime/inspect/graph_record.hpp"
 
 namespace tilevm {
 
@@ -41,6 +43,8 @@ struct RunRecord {
   std::uint64_t cycles = 0;
   bool faulted = false;
   double transfer_seconds = 0;
+  // One for each graph that a Poplar host has loaded.
+  std::vector<std::shared_ptr<const GraphRecord>> graphs;
 };
 
 // The statistics of all launches together.

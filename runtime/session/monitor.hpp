@@ -90,6 +90,13 @@ class Monitor {
   // Adds the estimated time of a copy between host and device.
   void record_transfer(double seconds) { record_.transfer_seconds += seconds; }
 
+  // For a graph, whose host goes on counting in `graph`, and tells how long each step between launches takes.
+  void record_graph(const Chip& chip, std::shared_ptr<const GraphRecord> graph) {
+    record_.chip = &chip;
+    record_.graphs.push_back(std::move(graph));
+  }
+  void record_cycles(std::uint64_t cycles) { record_.cycles += cycles; }
+
   const RunOptions& options() const { return options_; }
   const RunRecord& run_record() const { return record_; }
 

@@ -58,6 +58,7 @@ std::string table_of_calls(const Summary& summary, const RunRecord& run) {
 std::string profile_text(const Summary& summary, const RunRecord& run) {
   std::string text = summary.verdict.limit + '\n';
   for (const std::string& reason : summary.verdict.reasons) text += fmt::format("  {}\n", reason);
+  for (const auto& graph : run.graphs) text += '\n' + graph_profile_text(*graph);
   text += table_of_costs(summary.functions, "function", summary, run,
                          [](const Entry& entry) { return entry.function; });
   std::map<std::string, std::vector<std::string>> sources;

@@ -63,15 +63,43 @@ class Judge {
     list_other_gains(std::span(ranking).subspan(1));
     if (profile_.has_lost_callers)
       say("The program has too many call paths, so some or all of its cycles are shown without callers.");
-    return {std::string(ranking.front().verdict), reasons_};
+    return with_graph_steps({std::string(ranking.front().verdict), reasons_}, gain_of(ranking.front().limit));
   }
 
  private:
+  double cycles_of_graphs(std::uint64_t (GraphRecord::*cycles)() const) const {
+    std::uint64_t sum = 0;
+    for (const auto& graph : run_.graphs) sum += (*graph.*cycles)();
+    return static_cast<double>(sum);
+  }
+
+  // A graph also spends cycles between its launches, which may matter more than anything within them.
+  Verdict with_graph_steps(Verdict verdict, double best_gain) const {
+    for (const auto& [cycles, limit, part] :
+         {std::tuple(exchange_cycles_, "Exchange-bound", "the exchange"),
+          std::tuple(host_cycles_, "Waiting for the host", "the host's link")}) {
+      if (!matters(cycles)) continue;
+      const double gain = run_cycles_ / std::max(run_cycles_ - cycles, 1.0);
+      const bool is_limit =
+          gain > best_gain || (gain >= large_gain && verdict.limit == wordings[limit_count - 1].verdict);
+      verdict.reasons.insert(
+          is_limit ? verdict.reasons.begin() : verdict.reasons.end(),
+          fmt::format(
+              "An estimated {} of the cycles go to {}. Without those, the run would be {} times as fast.",
+              percent(cycles), part, text_of_gain(gain)));
+      if (!is_limit) continue;
+      verdict.limit = limit;
+      best_gain = gain;
+    }
+    return verdict;
+  }
+
   // Launches on separate sets of cores can leave a set idle between them, which only the balance could mend.
   double gain_of(Limit limit) const {
     const Floors& floors = profile_.floors;
-    const double cycles = limit == Limit::balance ? std::max(floors.cycles, run_cycles_) : floors.cycles;
-    return std::max(cycles / std::max(floors[limit], 1.0), 1.0);
+    const double between = exchange_cycles_ + host_cycles_;
+    const double cycles = std::max(floors.cycles + between, limit == Limit::balance ? run_cycles_ : 0);
+    return std::max(cycles / std::max(floors[limit] + between, 1.0), 1.0);
   }
 
   void explain_gain(const Wording& wording) {
@@ -203,13 +231,15 @@ class Judge {
   const RunRecord& run_;
   const TargetTraits& traits_;
   const double run_cycles_ = static_cast<double>(run_.cycles);
+  const double exchange_cycles_ = cycles_of_graphs(&GraphRecord::exchange_cycles);
+  const double host_cycles_ = cycles_of_graphs(&GraphRecord::host_cycles);
   std::vector<std::string> reasons_;
 };
 
 }  // namespace
 
 Verdict verdict_on(const Profile& profile, const Summary& summary, const RunRecord& run) {
-  if (summary.lines.empty() || run.cycles == 0) return {"Nothing ran"};
+  if (summary.lines.empty() || run.cycles == 0) return {run.graphs.empty() ? "Nothing ran" : "No vertex ran"};
   return Judge(profile, summary, run).verdict();
 }
 
