@@ -48,6 +48,7 @@ add_subdirectory(device/dpu)
 add_subdirectory(device/wse)
 add_subdirectory(library)
 add_subdirectory(sdk/dpu)
+add_subdirectory(sdk/poplar)
 add_subdirectory(sdk/wse)
 add_subdirectory(python)
 

@@ -1,0 +1,5 @@
+#pragma once
+
+// GC_DEPRECATED and its relatives.
+
+#include <poplar/Core.hpp>

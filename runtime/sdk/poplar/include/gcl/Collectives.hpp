@@ -1,0 +1,3 @@
+#pragma once
+
+#error "gcl is not implemented in tilevm, since replicated graphs are not"
