@@ -44,7 +44,7 @@ function(tilevm_add_python_tests name)
     TILEVM_BUILD=${PROJECT_BINARY_DIR} TILEVM_PYTHON=${python} PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT})
 endfunction()
 
-foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values dap docs
+foreach(area common jit ordering ipu dpu codegen dpu_sdk poplar csl wse wse_sdk grid python values dap docs
     formats install fuzz)
   add_subdirectory(${area})
 endforeach()

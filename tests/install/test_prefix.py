@@ -111,6 +111,18 @@ def test_cs_python_is_the_python_of_the_environment(shell, environment):
     assert shell(environment, "cs_python -c 'import sys; print(sys.prefix)'") == f"{environment}\n"
 
 
+def test_a_poplar_project(shell, prefix):
+    output = shell(
+        prefix,
+        """cp "$prefix"/lib/tilevm/share/tilevm/kernels/ipu/heat/* .
+        source "$prefix/lib/tilevm/enable.sh"
+        make -s CXX=clang++
+        XDG_CACHE_HOME=$PWD ./heat 2 2 6 2
+        XDG_CACHE_HOME=$PWD ./heat 64 64 1 1 2>&1 || true""",
+    )
+    assert output.endswith("results are as expected\nthere is no tile 1472: the graph has 1472\n")
+
+
 def test_an_upmem_project(shell, prefix):
     output = shell(
         prefix,
