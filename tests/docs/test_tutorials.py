@@ -14,11 +14,11 @@ import re
 from pathlib import Path
 
 import pytest
-from manual import ROOT, agrees, blocks, page, shell
+from manual import PREFIX, ROOT, agrees, blocks, page, shell
 
 
 def file_of(block):
-    names = re.findall(r"`(\w+\.(?:S|c|csl|toml))`", block.introduction)
+    names = re.findall(r"`(\w+\.(?:S|c|cpp|csl|toml))`", block.introduction)
     assert names, f"no file is named before:\n{block.text}"
     return Path(names[-1])
 
@@ -43,7 +43,12 @@ def replay(console):
 
 
 @pytest.mark.parametrize("target", ["ipu", "dpu", "wse"])
-def test_tutorial(target):
+def test_tutorial(target, monkeypatch, tmp_path):
+    # What `source enable.sh` does for the IPU's reader.
+    if target == "ipu":
+        for variable, folder in [("CPATH", "include"), ("LIBRARY_PATH", "lib"), ("LD_LIBRARY_PATH", "lib")]:
+            monkeypatch.setenv(variable, str(PREFIX / folder), prepend=":")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     for block in blocks(page(f"tutorial-{target}.md")):
         if block.language == "console":
             replay(block.text)
