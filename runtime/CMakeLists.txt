@@ -24,6 +24,7 @@ add_library(tilevm_runtime STATIC
   plan/run_plan.cpp
   plan/runner.cpp
   plan/transfers.cpp
+  plan/vertex_call.cpp
   plan/vertex_fields.cpp
   session/compile.cpp
   session/debug_session.cpp
@@ -37,6 +38,10 @@ target_link_libraries(tilevm_runtime
   PUBLIC tilevm_emulator tilevm_machine
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
+# This replaces the C library's clocks, so only the SDKs' libraries link it.
+add_library(tilevm_device_clock OBJECT sdk/device_clock.cpp)
+target_link_libraries(tilevm_device_clock PRIVATE tilevm_runtime)
+
 add_subdirectory(machine)
 add_subdirectory(inspect)
 add_subdirectory(device/ipu)
@@ -44,6 +49,7 @@ add_subdirectory(device/dpu)
 add_subdirectory(device/wse)
 add_subdirectory(library)
 add_subdirectory(sdk/dpu)
+add_subdirectory(sdk/poplar)
 add_subdirectory(sdk/wse)
 add_subdirectory(python)
 

@@ -48,7 +48,7 @@ function(tilevm_add_python_tests name)
   endif()
 endfunction()
 
-foreach(area common jit ordering ipu dpu codegen dpu_sdk csl wse wse_sdk grid python values dap machines
-    docs formats install fuzz)
+foreach(area common jit ordering ipu dpu codegen dpu_sdk poplar csl wse wse_sdk grid python values dap
+    machines docs formats install fuzz)
   add_subdirectory(${area})
 endforeach()

@@ -7,6 +7,7 @@ tilevm_publish_headers(tilevm_environment tools)
 target_link_libraries(tilevm_environment PRIVATE tilevm_machine tilevm_llvm)
 
 add_subdirectory(tilevm)
+add_subdirectory(ipu)
 add_subdirectory(dpu)
 add_subdirectory(wse)
 add_subdirectory(compilers)

@@ -2,8 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <stdexcept>
 
+#include "tilevm/assembler/c/codelets.hpp"
 #include "tilevm/assembler/c/compile.hpp"
 #include "tilevm/assembler/c/whole_program.hpp"
 #include "tilevm/assembler/csl/compile.hpp"
@@ -14,6 +16,7 @@
 #include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/isa/code_records.hpp"
 #include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/ipu/codelet_file.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/files.hpp"
 
@@ -57,17 +60,47 @@ std::vector<const Chip*> chips_of_objects(ByteView contents) try {
 }
 
 // Refuses one that is left over from a machine of other sizes.
-ObjectFile stored_object(const std::string& path, const Chip& chip) {
-  ObjectFile object{path, read_file(path)};
+ObjectFile checked_object(ObjectFile object, const Chip& chip) {
   for (const Chip* built_for : chips_of_objects(object.contents))
-    if (built_for->target == chip.target) check_same_sizes(*built_for, chip, {path});
+    if (built_for->target == chip.target) check_same_sizes(*built_for, chip, {object.name});
   return object;
+}
+
+// A program with an entry takes only what it uses from a file of codelets, since a whole library would not
+// fit.
+void add_codelets(const std::string& path, const BuildOptions& options, std::vector<ObjectFile>& objects) {
+  require_language(path, "codelets", ".cpp", *options.chip);
+  const Bytes file = read_file(path);
+  for (const ipu::CodeletObject& object : ipu::read_codelet_file(file, path, ipu::as_ipu(*options.chip)))
+    objects.push_back(checked_object({fmt::format("{}({})", path, object.source),
+                                      {object.contents.begin(), object.contents.end()},
+                                      !options.entry.empty()},
+                                     *options.chip));
+}
+
+// An external vertex's entry and its description come from different objects, of which only the first may
+// have been linked.
+void describe_external_vertices(const std::string& path, Program& program) {
+  std::vector<ipu::Vertex> vertices = ipu::vertices_in(read_file(path), path, ipu::as_ipu(*program.chip));
+  std::erase_if(vertices, [&](const ipu::Vertex& vertex) {
+    return !vertex.is_external || program.find_symbol(vertex.entry()) == nullptr;
+  });
+  if (vertices.empty()) return;
+  auto section = std::ranges::find(program.attachments, ipu::vertices_section, &Attachment::name);
+  if (section == program.attachments.end())
+    section = program.attachments.insert(section, {ipu::vertices_section});
+  std::ranges::copy(ipu::encode_vertices(vertices), std::back_inserter(section->contents));
 }
 
 Image build_one_program(std::span<const std::string> paths, const BuildOptions& options,
                         Diagnostics& warnings) {
   std::vector<ObjectFile> objects;
-  for (const std::string& path : paths) objects.push_back(build_object(path, options, warnings));
+  for (const std::string& path : paths) {
+    if (has_ending(path, ".gp"))
+      add_codelets(path, options, objects);
+    else
+      objects.push_back(build_object(path, options, warnings));
+  }
   WholeProgram whole = optimise_together(std::move(objects), options);
   objects = std::move(whole.others);
   if (whole.optimised) {
@@ -76,7 +109,9 @@ Image build_one_program(std::span<const std::string> paths, const BuildOptions& 
     objects.insert(objects.begin(), assemble(*whole.optimised, *options.chip, already_shown));
   }
   Image image{options.chip};
-  image.programs.push_back(link_program(objects, options, warnings));
+  Program& program = image.programs.emplace_back(link_program(objects, options, warnings));
+  for (const std::string& path : paths)
+    if (has_ending(path, ".gp")) describe_external_vertices(path, program);
   return image;
 }
 
@@ -96,16 +131,20 @@ std::string build_assembly(const std::string& path, const BuildOptions& options,
     require_language(path, "C", ".c", *options.chip);
     return compile_c(path, with_defaults(options), warnings);
   }
+  if (options.reads_as(path, ".cpp")) {
+    require_language(path, "C++", ".cpp", *options.chip);
+    return compile_codelets(path, with_defaults(options), warnings);
+  }
   if (has_ending(path, ".csl")) {
     require_language(path, "CSL", ".csl", *options.chip);
     return compile_csl(path, options, warnings);
   }
   throw Error(Diagnostic::error({path}, "this is not a source file that tilevm knows")
-                  .help("sources end in .S or .s (assembly), .c (DPU C) or .csl"));
+                  .help("sources end in .S or .s (assembly), .cpp (IPU C++), .c (DPU C) or .csl"));
 }
 
 ObjectFile build_object(const std::string& path, const BuildOptions& options, Diagnostics& warnings) {
-  if (is_object(path)) return stored_object(path, *options.chip);
+  if (is_object(path)) return checked_object({path, read_file(path)}, *options.chip);
   if (options.reads_as(path, ".S"))
     return mc::preprocess_and_assemble(path, with_defaults(options), dialect_of(*options.chip), warnings);
   if (has_ending(path, ".csl")) fail({path}, "a CSL layout builds a whole image, not an object");

@@ -7,7 +7,7 @@ namespace tilevm::ipu {
 
 std::shared_ptr<Counts> counts_of(const Tile& tile, const WorkerCode& code, const Statistics& statistics) {
   auto counts = std::make_shared<Counts>();
-  CoreStatistics& core = counts->cores.emplace_back(CoreStatistics{tile.id});
+  CoreStatistics& core = counts->cores.emplace_back(CoreStatistics{tile.number});
   core[count::cycles] = statistics.cycles;
   core[count::instructions] = statistics.instructions;
   for (const ThreadStatistics& thread : statistics.threads) {

@@ -36,14 +36,14 @@ struct TileState {
 };
 
 struct Tile : TileState {
-  Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t number);
+  Tile(const Code& shared_code, const std::vector<Symbol>& host_buffers, std::uint32_t index);
 
   std::span<Context> workers() { return std::span(contexts).first(chip.workers); }
   std::span<const Context> workers() const { return std::span(contexts).first(chip.workers); }
   Context& supervisor() { return contexts[supervisor_id]; }
 
   // The lowest address of a context's stack. A worker's base is the top of its stack.
-  Word stack_of(std::uint32_t context) const { return chip.stacks() + context * worker_stack_bytes; }
+  Word stack_of(std::uint32_t context) const { return code.stacks().bottom_of(context); }
 
   // Begins a launch, with every context idle at cycle 0.
   void reset_time();
@@ -61,7 +61,11 @@ struct Tile : TileState {
   TileMemory memory;
   const Code& code;
   const Chip& chip;
+  // The tile's index in the machine that is running it, its number among all of its host's tiles, and what
+  // $TILE_ID reads. They differ only in a graph (loaded_tile.hpp).
   std::uint32_t id;
+  std::uint32_t number = id;
+  Word id_on_chip = id;
   // The cycles of earlier launches, since the tile's cycle counter runs on from one launch to the next.
   Cycle earlier_cycles = 0;
 

@@ -1,5 +1,6 @@
 target_sources(tilevm_isa PRIVATE
   chip.cpp
+  codelet_file.cpp
   encodings.cpp
   float_lanes.cpp
   float_operations.cpp
@@ -10,6 +11,9 @@ target_sources(tilevm_isa PRIVATE
   operands.cpp
   quarter.cpp
   reference.cpp
+  stacks.cpp
   table.cpp
   traits.cpp
+  vertex.cpp
+  vertex_state.cpp
   weights.cpp)

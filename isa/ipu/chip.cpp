@@ -73,6 +73,59 @@ void add_timing_keys(Keys& keys) {
            &Chip::supervisor_flush_cycles);
 }
 
+// Jia et al. (arXiv 1912.03413) measured Mk1. Nothing like their figures is published for later chips, so
+// those have the same.
+void add_exchange_keys(Keys& keys) {
+  using Timing = ExchangeTiming;
+  const auto add = [&](const std::string& name, const char* unit, const char* meaning, double least,
+                       double value, std::uint32_t Timing::* member) {
+    keys.add("exchange." + name, unit, meaning, whole(least, 1 << 20), {value}, &Chip::exchange, member);
+  };
+  keys.from("Jia et al., section 4.1.2");
+  add("wire_cycles", "cycles", "The wire to the nearest tile", 0, 59, &Timing::wire_cycles);
+  // The wire takes 2 cycles a row, and a sync goes along it twice before the data does.
+  keys.from("fitted to Jia et al., tables 4.8 and 4.11");
+  add("sync_cycles", "cycles", "What else an exchange takes", 0, 46, &Timing::sync_cycles);
+  add("cycles_per_row", "cycles", "More for each row of a receiver", 0, 6, &Timing::cycles_per_row);
+  add("cycles_per_column", "cycles", "More for each column between a sender and a receiver", 0, 9,
+      &Timing::cycles_per_column);
+  add("least_cycles", "cycles", "The least that an exchange or a sync takes", 0, 150, &Timing::least_cycles);
+  add("copy_cycles_per_word", "cycles", "A word that the supervisor copies within its tile", 1, 18,
+      &Timing::copy_cycles_per_word);
+  keys.from("fitted to Jia et al., table 4.13");
+  add("scatter_cycles", "cycles", "The least latency of a tile that sends different data to different tiles",
+      0, 225, &Timing::scatter_cycles);
+  keys.from("Jia et al., tables 4.6 and 4.9");
+  add("bytes_per_cycle", "bytes", "What a tile can send, and receive, in a cycle", 1, 4,
+      &Timing::bytes_per_cycle);
+  add("wide_multicast_tiles", "tiles", "Data for so many tiles moves twice as fast, on the buses of a pair",
+      2, 4, &Timing::wide_multicast_tiles);
+  keys.from("osmarks' ipu-stack, for Mk21");
+  add("worker_copy_cycles", "cycles", "Starting the workers for a longer copy within a tile", 0, 288,
+      &Timing::worker_copy_cycles);
+  add("worker_copy_bytes_per_cycle", "bytes", "What they then copy in a cycle", 1, 8,
+      &Timing::worker_copy_bytes_per_cycle);
+}
+
+void add_link_keys(Keys& keys) {
+  using Timing = ExchangeTiming;
+  const auto add = [&](const char* name, std::string_view unit, const char* meaning, double value,
+                       double Timing::* member) {
+    const bool is_time = unit == "ns";
+    keys.add_stored_by(
+        name, unit, meaning, real(is_time ? 0 : 0.001, 1e7), {value},
+        [=](Chip& chip, double given) { chip.exchange.*member = is_time ? given / 1e9 : given * 1e9; });
+  };
+  keys.from("Jia et al., tables 4.2 and 4.6");
+  add("link.latency_ns", "ns", "An exchange between two IPUs", 633, &Timing::link_seconds);
+  add("link.message_ns", "ns", "The least that each message adds to that", 1.55,
+      &Timing::link_seconds_per_message);
+  add("link.rate_gbps", "GB/s", "The link's bandwidth in one direction", 55, &Timing::link_bytes_per_second);
+  keys.from("Jia et al., tables 4.19 and 4.20");
+  add("host.latency_ns", "ns", "A transfer between the host and an IPU", 8810, &Timing::host_seconds);
+  add("host.rate_gbps", "GB/s", "Its bandwidth", 5.86, &Timing::host_bytes_per_second);
+}
+
 void complete(tilevm::Chip& any) {
   auto& chip = static_cast<Chip&>(any);
   const std::uint32_t bytes = chip.memory_end - chip.region0;
@@ -92,6 +145,8 @@ MachineModel make_model() {
   Keys keys(model);
   add_size_keys(keys);
   add_timing_keys(keys);
+  add_exchange_keys(keys);
+  add_link_keys(keys);
   keys.add_common_energy();
   return model;
 }

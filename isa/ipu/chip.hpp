@@ -6,6 +6,7 @@
 
 #include "tilevm/isa/chip.hpp"
 #include "tilevm/isa/core/values.hpp"
+#include "tilevm/isa/ipu/exchange_timing.hpp"
 
 namespace tilevm::ipu {
 
@@ -63,6 +64,7 @@ struct Chip : tilevm::Chip {
   std::uint32_t split_fetch_slots = 0;
   std::uint32_t supervisor_result_cycles = 0;
   std::uint32_t supervisor_flush_cycles = 0;
+  ExchangeTiming exchange;
 
   // The bits that say which bank an address of the memory is in. The address may be symbolic.
   constexpr auto bank_mask(auto address) const {

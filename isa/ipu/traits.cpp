@@ -24,7 +24,7 @@ class Traits final : public TargetTraits {
     return {form, registers, registers, most_slots * most_workers};
   }
 
-  std::string_view source_ending() const override { return {}; }
+  std::string_view source_ending() const override { return ".cpp"; }
   std::span<const std::string_view> assembly_signs() const override {
     static constexpr std::string_view signs[] = {"$m", "$a", "$lr", "$sp", "poplar/", "__IPU__"};
     return signs;

@@ -133,6 +133,26 @@ void add_counts(const RunRecord& run, Json& document) {
   document["energy"] = json_of_energy(run);
 }
 
+Json json_of_graph(const GraphRecord& graph) {
+  Json steps = Json::array();
+  for (const StepRecord& step : graph.steps)
+    steps.push_back({{"name", step.name},
+                     {"runs", step.runs},
+                     {"compute_cycles", step.compute_cycles},
+                     {"estimated_exchange_cycles", step.exchange_cycles},
+                     {"estimated_host_cycles", step.host_cycles},
+                     {"bytes_moved", step.bytes_moved}});
+  Json memory = Json::array();
+  for (const TileMemoryRecord& each : graph.memory)
+    memory.push_back({{"tile", each.tile},
+                      {"bytes", each.total},
+                      {"variables", each.variables},
+                      {"temporaries", each.temporaries},
+                      {"vertex_state", each.vertex_state},
+                      {"code_and_stacks", each.code_and_stacks}});
+  return {{"steps", std::move(steps)}, {"memory", std::move(memory)}};
+}
+
 // All but the launches and the cores.
 Json json_of_totals(const RunRecord& run) {
   Json document = Json::object();
@@ -145,6 +165,7 @@ Json json_of_totals(const RunRecord& run) {
   document["transfer_seconds"] = run.transfer_seconds;
   document["faulted"] = run.faulted;
   if (run.chip != nullptr && run.counts) add_counts(run, document);
+  for (const auto& graph : run.graphs) document["graphs"].push_back(json_of_graph(*graph));
   return document;
 }
 

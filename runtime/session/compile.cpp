@@ -6,6 +6,7 @@
 #include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/disassembler.hpp"
 #include "tilevm/isa/elf.hpp"
+#include "tilevm/isa/ipu/codelet_file.hpp"
 #include "tilevm/isa/targets.hpp"
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/files.hpp"
@@ -31,6 +32,7 @@ const Chip* stated_chip(const std::string& path) {
     return &changed_chip(chip_named(words.front()), changes);
   }
   const Bytes bytes = read_file(path);
+  if (has_ending(path, ".gp")) return ipu::first_chip_for(ipu::read_codelet_file(bytes, path));
   if (!is_our_elf(bytes, ET_REL)) return nullptr;
   try {
     RecordReader in(read_elf(bytes).contents_of(records_section));
@@ -105,7 +107,7 @@ const Chip& chip_for(const BuildRequest& request) {
   const std::optional<Target> target = request.target ? request.target : infer_target(request.sources);
   if (!target)
     throw Error(Diagnostic::error({request.sources.at(0)}, "cannot tell which machine this is for")
-                    .help("give --target {}. Sources end in .S, .s, .c or .csl", target_names("or")));
+                    .help("give --target {}. Sources end in .S, .s, .cpp, .c or .csl", target_names("or")));
   return request.machine.applied_to(*chips_of(*target).front());
 }
 

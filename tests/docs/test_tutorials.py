@@ -14,7 +14,7 @@ import re
 from pathlib import Path
 
 import pytest
-from manual import ROOT, agrees, blocks, page, shell
+from manual import PREFIX, ROOT, agrees, blocks, page, shell
 
 
 def file_of(block):
@@ -53,7 +53,12 @@ def follow(name):
 
 
 @pytest.mark.parametrize("target", ["ipu", "dpu", "wse"])
-def test_tutorial(target):
+def test_tutorial(target, monkeypatch, tmp_path):
+    # What `source enable.sh` does for the IPU's reader.
+    if target == "ipu":
+        for variable, folder in [("CPATH", "include"), ("LIBRARY_PATH", "lib"), ("LD_LIBRARY_PATH", "lib")]:
+            monkeypatch.setenv(variable, str(PREFIX / folder), prepend=":")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     follow(f"tutorial-{target}.md")
     assert "results are as expected" in shell("tilevm run .")[1]
 

@@ -41,8 +41,8 @@ def test_the_home_has_all_the_commands_and_data_of_the_build_folder(prefix):
 def test_nothing_leads_back_to_the_checkout(installed):
     for path in installed.rglob("*"):
         assert path.resolve(strict=True).is_relative_to(installed)
-        # Its DWARF says where it was compiled.
-        if path.is_file() and path.name != "libdpurt.a":
+        # The DWARF of the device libraries says where they were compiled.
+        if path.is_file() and path.name not in ("libdpurt.a", "runtime.gp"):
             contents = path.read_bytes()
             assert not any(bytes(folder) + b"/" in contents for folder in (ROOT, BUILD)), path
 
@@ -93,8 +93,34 @@ def test_a_cerebras_project(shell, prefix):
     assert "[5.0, 11.0, 11.0, 25.0]" in output
 
 
+def test_a_codelet_finds_the_tiles_headers_and_library(shell, prefix):
+    output = shell(
+        prefix,
+        """cat >root.cpp <<'END'
+#include <poplar/Vertex.hpp>
+#include <print.h>
+struct Root : poplar::Vertex { void compute() { volatile double x = 2; printf("%.9f\\n", std::sqrt(x)); } };
+END
+        CPATH="$prefix/lib/tilevm/include" popc root.cpp
+        tilevm run root.gp""",
+    )
+    assert "1.414213562" in output
+
+
 def test_cs_python_is_the_python_of_the_environment(shell, environment):
     assert shell(environment, "cs_python -c 'import sys; print(sys.prefix)'") == f"{environment}\n"
+
+
+def test_a_poplar_project(shell, prefix):
+    output = shell(
+        prefix,
+        """cp "$prefix"/lib/tilevm/share/tilevm/kernels/ipu/heat/* .
+        source "$prefix/lib/tilevm/enable.sh"
+        make -s CXX=clang++
+        XDG_CACHE_HOME=$PWD ./heat 2 2 6 2
+        XDG_CACHE_HOME=$PWD ./heat 64 64 1 1 2>&1 || true""",
+    )
+    assert output.endswith("results are as expected\nthere is no tile 1472: the graph has 1472\n")
 
 
 def test_an_upmem_project(shell, prefix):

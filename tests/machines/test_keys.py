@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from running import (
+    BUILD,
     PROGRAMS,
     build_dpu_host,
     command,
@@ -387,6 +388,44 @@ memcpy_moves("copy_out_cycles", (500, 100), "out", -400)
 memcpy_moves("channel_word_cycles", (1, 2.5), "in", 200 * 1.5)
 memcpy_moves("word_out_cycles", (52, 62), "out", 100 * 10)
 memcpy_moves("word_out_column_cycles", (40, 50), "out", 100 * 2 * 10)
+
+
+def exchange_moves(key, values, copy, by):
+    """A cycle takes a nanosecond, and `copy` is the arguments of poplar_host.cpp."""
+
+    def cycles_with(value):
+        command(
+            BUILD / "tests/poplar_copies",
+            *copy.split(),
+            options=f"--machine clock_mhz=1000 --machine {key}={value} --stats s.json",
+        )
+        found = json.loads(Path("s.json").read_text())
+        assert found["seconds"] == pytest.approx(found["cycles"] / 1e9)
+        return found["cycles"]
+
+    def check():
+        assert cycles_with(values[1]) - cycles_with(values[0]) == by
+
+    CASES["ipu", key] = check
+
+
+# A column has 92 tiles, two in each row. Tile 1472 is the first of the second IPU.
+exchange_moves("exchange.wire_cycles", (59, 159), "same 1000 1", 100)
+exchange_moves("exchange.sync_cycles", (46, 96), "same 1000 1", 50)
+exchange_moves("exchange.cycles_per_row", (6, 16), "same 1000 20", 10 * 10)
+exchange_moves("exchange.cycles_per_column", (9, 19), "same 1000 276", 3 * 10)
+exchange_moves("exchange.least_cycles", (150, 500), "same 1 1", 350)
+exchange_moves("exchange.scatter_cycles", (225, 325), "different 1000 1 2", 100)
+exchange_moves("exchange.bytes_per_cycle", (4, 8), "same 1000 1", -500)
+exchange_moves("exchange.wide_multicast_tiles", (4, 2), "same 1000 1 2", -500)
+exchange_moves("exchange.copy_cycles_per_word", (18, 28), "same 4 0", 4 * 10)
+exchange_moves("exchange.worker_copy_cycles", (288, 388), "same 1000 0", 100)
+exchange_moves("exchange.worker_copy_bytes_per_cycle", (8, 16), "same 1000 0", -250)
+exchange_moves("link.latency_ns", (633, 1633), "same 1 1472", 1000)
+exchange_moves("link.message_ns", (1000, 3000), "same 1 1472", 2000)
+exchange_moves("link.rate_gbps", (1, 2), "same 1000 1472", -2000)
+exchange_moves("host.latency_ns", (8810, 9810), "host 1000 1", 1000)
+exchange_moves("host.rate_gbps", (1, 2), "host 1000 1", -2000)
 
 
 @pytest.mark.parametrize("target, key", CASES)

@@ -3,12 +3,22 @@
 #define TILEVM_IPU_TILE_DEFINES_H
 
 #include "control_registers.h"
+
+// In C++ the flags are constants, since programs also use their names for the operands of inline assembly.
+#ifdef __cplusplus
+#include <matrix_constants.h>
+#else
 #include "matrix_flags.h"
+#endif
 
 #define CTXT_WORKERS __IPU_WORKERS__
 #define CTXT_TOTAL (CTXT_WORKERS + 1)
 #define MRF_GP_REGISTERS 12
 #define ARF_GP_REGISTERS 8
+
+// The bits of each stride of a `pace` instruction, and those of an index that `uget` and `uput` take.
+#define NUM_STRIDE_BITS 10
+#define CSR_UPPER_MASK 0xff
 
 // Only the local zone, a tile's own workers, is implemented.
 #define TEXCH_SYNCZONE_LOCAL 2
