@@ -1,5 +1,6 @@
 # wafer.hpp is the interface. Each folder includes only those listed before it:
 #
+#   regions    how rows are shared among processes, and how those agree
 #   state      PEs, routers and streams as plain data, and programs made ready to run
 #   pe         the context of a tick, and what all of a PE's units use: tasks, queues and configuration registers
 #   router     moves wavelets
@@ -12,6 +13,7 @@
 #   host       implements the interface: calls, copies, runs and rewinds
 target_sources(tilevm_emulator PRIVATE
   engine/batcher.cpp
+  engine/boundaries.cpp
   engine/selected_pes.cpp
   engine/simulation.cpp
   engine/tick_scheduler.cpp
@@ -26,6 +28,7 @@ target_sources(tilevm_emulator PRIVATE
   pe/float_exceptions.cpp
   pe/job_results.cpp
   pe/ordering.cpp
+  pe/pending_diagnostic.cpp
   pe/queues.cpp
   pe/state_view.cpp
   pe/tasks.cpp
@@ -33,10 +36,15 @@ target_sources(tilevm_emulator PRIVATE
   processor/processor.cpp
   processor/services.cpp
   profile/profiler.cpp
+  profile/region_profile.cpp
   profile/segment_counter.cpp
+  regions/message.cpp
+  regions/regions.cpp
   report/deadlock.cpp
   report/fault_report.cpp
+  report/pe_copy.cpp
   report/route_tracer.cpp
+  report/wafer_view.cpp
   report/wait_finder.cpp
   router/commands.cpp
   router/crossbar.cpp

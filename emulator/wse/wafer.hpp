@@ -2,12 +2,24 @@
 
 // A wafer as its host sees it. Time passes only inside `run` and `launch`; between them the host reads and
 // writes memory (Machine::locate, read and write, with core = y * width + x), queues calls and opens streams.
+//
+// A wafer can be *spread* over several processes (WaferOptions::peers). Each then holds one *region*, which
+// is a band of rows, and requests are of three kinds:
+//
+// - `make_wafer`, `launch`, `run`, `call`, `listen` to a colour, `check_end_of_run` and `describe` of "waits"
+//   are *collective*: every process makes the same call. Process 0's EngineOptions hold for all, apart from
+//   `jobs`, and only its callbacks are used. Its results are those that a single process would give.
+// - Any process answers what follows from the image, such as a core's name, program and constants.
+// - Every other request about a core or a port goes to the process that `owner_of` names.
+//
+// A spread wafer takes no observer.
 
 #include <functional>
 #include <span>
 #include <vector>
 
 #include "tilevm/emulator/machine.hpp"
+#include "tilevm/emulator/peers.hpp"
 #include "tilevm/isa/wse/layout.hpp"
 
 namespace tilevm::wse {
@@ -57,6 +69,8 @@ struct RunResult : LaunchResult {
 class Wafer : public Machine {
  public:
   virtual const Layout& layout() const = 0;
+  // The process that holds the core. It is 0 unless the wafer is spread.
+  virtual std::uint32_t owner_of(std::uint32_t core) const = 0;
   // The cycles since the image was loaded. Within EngineOptions::print, the cycle at which the line was
   // printed.
   Cycle cycle() const override = 0;
@@ -84,6 +98,8 @@ struct WaferOptions {
   // For tests: a checkpoint is taken after this many host actions and epochs (Simulation::epoch). With 0 it
   // is taken when it is cheap enough.
   std::uint32_t checkpoint_period = 0;
+  // When set, the wafer is spread over these processes. They must outlast it.
+  Peers* peers = nullptr;
 };
 
 // Loads the image and runs each PE's start-up function. Throws Error.

@@ -52,31 +52,39 @@ Batcher::Totals Batcher::totals() const {
   return sum;
 }
 
-// Whether some stream only sends, and no PE rules a batch out. This also chooses the period to watch.
-bool Batcher::is_promising(Cycle now) {
-  const std::uint32_t count = fabric_.core_count();
-  bool sends = false;
-  bool has_shallow_queue = false;
-  std::uint32_t scanned = 0;
-  for (std::uint32_t core = last_blocker_; scanned < count;
-       ++scanned, core = core + 1 == count ? 0 : core + 1) {
-    const Pe& pe = fabric_.core(core);
-    if (blocks_batching(pe, now)) {
-      last_blocker_ = core;
-      break;
+void Batcher::scan_pes(Cycle now, Outlook& outlook) {
+  const std::span<const Pe> pes = fabric_.pes();
+  for (std::uint32_t index = last_blocker_; outlook.scanned < pes.size();
+       ++outlook.scanned, index = index + 1 == pes.size() ? 0 : index + 1) {
+    if (blocks_batching(pes[index], now)) {
+      last_blocker_ = index;
+      outlook.is_blocked = true;
+      return;
     }
-    for (const Stream* stream : pe.streams) {
-      sends = sends || stream->ramps == ramp_out;
-      has_shallow_queue = has_shallow_queue || stream->has_shallow_queue;
+    for (const Stream* stream : pes[index].streams) {
+      outlook.sends = outlook.sends || stream->ramps == ramp_out;
+      outlook.has_shallow_queue = outlook.has_shallow_queue || stream->has_shallow_queue;
     }
   }
+}
+
+// Whether some stream only sends, and no PE rules a batch out. This also chooses the period to watch.
+bool Batcher::is_promising(Cycle now) {
+  Outlook own{.hops = totals().hops};
+  own.is_blocked = own.hops + hops_elsewhere_ < hops_for_next_try_;
+  if (!own.is_blocked) scan_pes(now, own);
+  const Outlook whole = fabric_.regions.combine(own, [](Outlook& sum, const Outlook& next) {
+    sum = {sum.hops + next.hops, sum.scanned + next.scanned, sum.is_blocked || next.is_blocked,
+           sum.sends || next.sends, sum.has_shallow_queue || next.has_shallow_queue};
+  });
+  hops_elsewhere_ = whole.hops - own.hops;
   // After a long scan, the next waits until the wafer has done as much work as the scan was.
-  hops_for_next_try_ = scanned > cheap_scan ? totals().hops + scanned : 0;
+  if (whole.scanned > cheap_scan) hops_for_next_try_ = whole.hops + whole.scanned;
   const Chip& chip = fabric_.chip;
-  period_ = has_shallow_queue ? turn_period * chip.shallow_queue_cycles : turn_period;
+  period_ = whole.has_shallow_queue ? turn_period * chip.shallow_queue_cycles : turn_period;
   // A link that is too shallow for its latency carries wavelets in bursts, one for each round trip.
   if (chip.link_depth <= chip.hop_cycles) period_ = std::lcm(period_, chip.hop_cycles + 1);
-  return scanned == count && sends;
+  return whole.sends && !whole.is_blocked;
 }
 
 // Everything that decides when wavelets move, with times counted from now.
@@ -106,7 +114,6 @@ void Batcher::record_timing(Cycle now, std::vector<std::uint64_t>& timing) const
 Cycle Batcher::watch_period(Cycle now, Cycle until, const SelectedPes* selected, Profiler* profiler) {
   if (now < next_try_ || until - now < least_stretch) return never;
   next_try_ = now + least_backoff;
-  if (totals().hops < hops_for_next_try_) return never;
   if (!is_promising(now) || until - now < 2 * period_) return never;
 
   totals_before_ = totals();
@@ -131,7 +138,7 @@ Batcher::Transfer* Batcher::reader_of(const Pe& pe, const Pipe* pipe) {
 }
 
 // Lists the pipes downstream of a source. Returns false unless all carry only its data, at its rate.
-bool Batcher::trace_flow(const Transfer& source, std::uint64_t& hops) {
+bool Batcher::trace_flow(const Source& source, std::uint64_t& hops) {
   struct Arrival {
     Pe* pe;
     unsigned colour;
@@ -140,11 +147,14 @@ bool Batcher::trace_flow(const Transfer& source, std::uint64_t& hops) {
   };
   // A side beyond the router's own stands for the delivery pipe, which leads from the router to its PE.
   constexpr unsigned delivery = side_count;
-  std::vector<Arrival> pending{{source.pe, source.stream->dest.colour, ramp, 0}};
+  std::vector<Arrival> pending{{source.pe, source.colour, source.side, 0}};
   while (!pending.empty()) {
     const auto [pe, colour, side, depth] = pending.back();
     pending.pop_back();
+    // A region makes a pipe at its boundary only when a wavelet comes.
+    if (pe->router.lanes[colour] == nullptr) return false;
     Lane& lane = *pe->router.lanes[colour];
+    if (side != delivery && lane.inputs[side] == nullptr) return false;
     Stage& stage = stages_.emplace_back(Stage{side == delivery ? lane.delivery : lane.inputs[side], depth});
     if (!stage.pipe->holds_only_data() || std::exchange(stage.pipe->is_in_batch, true)) return false;
     if (fabric_.tracks_origins) {
@@ -168,18 +178,21 @@ bool Batcher::trace_flow(const Transfer& source, std::uint64_t& hops) {
       if (((lane.current.tx & ~outward) >> to & 1) == 0) continue;
       if (lane.outputs[to] == nullptr) return false;
       if (to != ramp) hops += source.elements;
-      pending.push_back(to == ramp ? Arrival{pe, colour, delivery, depth + 1}
-                                   : Arrival{&fabric_.neighbour(*pe, to), colour, opposite(to), depth + 1});
+      if (to == ramp)
+        pending.push_back({pe, colour, delivery, depth + 1});
+      else if ((fabric_.boundary_sides(*pe) >> to & 1) != 0)
+        handovers_[to].push_back({pe->x, colour, source.elements});
+      else
+        pending.push_back({&fabric_.neighbour(*pe, to), colour, opposite(to), depth + 1});
     }
   }
   return true;
 }
 
-// Returns false unless the flows account for all that moved in the period.
-bool Batcher::find_flows(std::uint64_t hops) {
+// Lists the streams that only send. Returns false unless all that moved in the period can run as kernels.
+bool Batcher::find_sources() {
   for (Transfer& transfer : transfers_) transfer.elements = transfer.stream->done - transfer.done_before;
   std::erase_if(transfers_, [](const Transfer& transfer) { return transfer.elements == 0; });
-  sources_.clear();
   for (const Transfer& transfer : transfers_) {
     if (selected_ != nullptr && selected_->contains(*transfer.pe)) return false;
     const Stream& stream = *transfer.stream;
@@ -190,20 +203,49 @@ bool Batcher::find_flows(std::uint64_t hops) {
       return false;
     for (const Transfer& other : std::ranges::equal_range(transfers_, transfer.pe, {}, &Transfer::pe))
       if (&other != &transfer && interfere(stream, *other.stream)) return false;
-    if (stream.ramps == ramp_out) sources_.push_back(&transfer);
+    if (stream.ramps == ramp_out)
+      sources_.push_back({transfer.pe, stream.dest.colour, ramp, transfer.elements, &transfer});
   }
+  return true;
+}
 
+std::uint32_t Batcher::process_beyond(unsigned side) const {
+  return std::ranges::find(boundaries_, side, &Boundary::side)->process();
+}
+
+// The flows that a region hands over become sources of its neighbour.
+void Batcher::exchange_handovers() {
+  for (const Boundary& boundary : boundaries_) {
+    MessageWriter message;
+    message.put_list(std::exchange(handovers_[boundary.side()], {}));
+    fabric_.regions.send(boundary.process(), message);
+  }
+  for (const Boundary& boundary : boundaries_)
+    for (const Handover& flow : fabric_.regions.receive(boundary.process()).get_list<std::vector<Handover>>())
+      sources_.push_back({&fabric_.at(flow.x, boundary.row()), flow.colour, boundary.side(), flow.elements});
+}
+
+// Traces the flows in rounds, each of which takes them across one more boundary. Returns false unless every
+// region may batch, and the flows account for all that moved in the period.
+bool Batcher::trace_flows(bool may_batch, std::uint64_t hops) {
+  const Regions& regions = fabric_.regions;
+  const std::size_t senders = sources_.size();
   stages_.clear();
+  handovers_ = {};
   std::uint64_t traced_hops = 0;
-  const bool traced =
-      std::ranges::all_of(sources_, [&](const Transfer* source) { return trace_flow(*source, traced_hops); });
+  for (std::size_t traced = 0;; exchange_handovers()) {
+    while (may_batch && traced < sources_.size()) may_batch = trace_flow(sources_[traced++], traced_hops);
+    may_batch = regions.all(may_batch);
+    const auto is_empty = [](const std::vector<Handover>& flows) { return flows.empty(); };
+    if (!may_batch || regions.all(std::ranges::all_of(handovers_, is_empty))) break;
+  }
   std::size_t readers = 0;
   for (const Stage& stage : stages_) {
     stage.pipe->is_in_batch = false;
     readers += stage.reader != nullptr ? 1 : 0;
   }
-  return traced && !transfers_.empty() && traced_hops == hops &&
-         sources_.size() + readers == transfers_.size();
+  return may_batch && regions.all(traced_hops == hops && senders + readers == transfers_.size()) &&
+         regions.any(senders != 0);
 }
 
 // A batch stops before any stream's last element and before any task's next instruction, which need ticks.
@@ -242,6 +284,12 @@ void Batcher::move(const Transfer& transfer, std::uint64_t periods, Word* input,
     for (Cycle& place : stream.queue_free_at) place += periods * period_;
 }
 
+void Batcher::start_flow(const Source& source, std::uint64_t periods, Word* output) const {
+  if (source.transfer != nullptr) return move(*source.transfer, periods, nullptr, output);
+  const auto payloads = fabric_.regions.receive(process_beyond(source.side)).get_list<std::vector<Word>>();
+  std::copy_n(payloads.begin(), periods * source.elements, output);
+}
+
 // What leaves a pipe is what it held, followed by what entered it. So a pipe only puts a few payloads in
 // front of the run, which is never copied on its way.
 void Batcher::run_flows(std::uint64_t periods) {
@@ -256,14 +304,14 @@ void Batcher::run_flows(std::uint64_t periods) {
   std::size_t count = 0;
   for (auto stage = stages_.begin(); stage != stages_.end(); ++stage) {
     if (stage->depth == 0) {
-      count = periods * (*source)->elements;
+      count = periods * source->elements;
       std::size_t room = count;
       const auto next_flow = std::ranges::find(stage + 1, stages_.end(), 0U, &Stage::depth);
       for (auto other = stage; other != next_flow; ++other)
         room += other->pipe->size() + (sends_onward(*other) ? count : 0);
       payloads.resize(std::max(payloads.size(), room));
       starts.assign(1, room - count);
-      move(**source++, periods, nullptr, &payloads[starts[0]]);
+      start_flow(*source++, periods, &payloads[starts[0]]);
     }
     starts.resize(stage->depth + 1);
     std::size_t start = starts.back() - stage->pipe->size();
@@ -272,6 +320,12 @@ void Batcher::run_flows(std::uint64_t periods) {
     if (stage->edge_lane != nullptr) stage->edge_lane->lost += count;
     if (fabric_.is_counted && stage->exits != 0)
       count_hops(counts_of(*stage->pe, results_.front().arena), stage->exits, count);
+    for (const Boundary& boundary : boundaries_) {
+      if ((stage->exits >> boundary.side() & 1) == 0 || stage->pe->y != boundary.row()) continue;
+      MessageWriter message;
+      message.put_list(std::span(payloads).subspan(start, count));
+      fabric_.regions.send(boundary.process(), message);
+    }
     if (stage->reader != nullptr) {
       Word* input = &payloads[start];
       if (sends_onward(*stage)) start -= count;
@@ -286,8 +340,9 @@ Cycle Batcher::repeat_period(Cycle now, Cycle until) {
   const std::uint64_t hops = after.hops - totals_before_.hops;
   bool repeats = after.task_cycles == totals_before_.task_cycles;
   if (repeats) record_timing(now, timing_after_);
-  repeats = repeats && timing_after_ == timing_before_ && find_flows(hops);
-  const std::uint64_t periods = repeats ? periods_possible(now, until) : 0;
+  sources_.clear();
+  repeats = trace_flows(repeats && timing_after_ == timing_before_ && find_sources(), hops);
+  const std::uint64_t periods = repeats ? fabric_.regions.least(periods_possible(now, until)) : 0;
   backoff_ = periods != 0 ? 0 : std::clamp(2 * backoff_, least_backoff, most_backoff);
   next_try_ = now + periods * period_ + backoff_;
   if (periods == 0) return now;
@@ -295,7 +350,7 @@ Cycle Batcher::repeat_period(Cycle now, Cycle until) {
   run_flows(periods);
   if (profiler_ != nullptr) profiler_->repeat_period(periods);
   results_.front().hops += periods * hops;
-  results_.front().batched_cycles += periods * period_;
+  if (fabric_.regions.has_host()) results_.front().batched_cycles += periods * period_;
   hops_for_next_try_ = 0;
   return now + periods * period_;
 }

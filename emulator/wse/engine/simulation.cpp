@@ -6,8 +6,11 @@
 
 namespace tilevm::wse {
 
-Simulation::Simulation(Fabric& fabric) : fabric_(fabric), results_(TickScheduler::job_count(fabric)) {
+Simulation::Simulation(Fabric& fabric)
+    : fabric_(fabric), results_(TickScheduler::job_count(fabric)), boundaries_(boundaries_of(fabric)) {
   run_setups();
+  agree_on_progress();
+  if (first_fault_) throw Error(FaultReporter(fabric_).describe(*first_fault_, Severity::error));
 }
 
 void Simulation::run_setups() {
@@ -16,22 +19,24 @@ void Simulation::run_setups() {
   for (const Code& code : fabric_.codes) setups.push_back(code.program->find_symbol(setup_symbol));
   JobResults& results = results_.front();
   fabric_.for_each_pe([&](Pe& pe) {
-    if (pe.code == nullptr || setups[pe.code->number] == nullptr) return;
+    if (pe.code == nullptr || setups[pe.code->number] == nullptr || !results.faults.empty()) return;
     Tick tick{fabric_, pe, results};
     run_setup(tick, static_cast<std::uint16_t>(setups[pe.code->number]->address));
-    if (tick.halted()) throw Error(FaultReporter().describe(pe, results.faults.front(), Severity::error));
   });
   static_cast<Counters&>(results) = {};
 }
 
 bool Simulation::is_quiet() {
-  if (scheduler_) return scheduler_->is_empty();
-  for (std::uint32_t core = 0; core < fabric_.core_count(); ++core)
-    if (fabric_.core(core).wake != never) return false;
-  return true;
+  const auto is_asleep = [](const Pe& pe) { return pe.wake == never; };
+  return fabric_.regions.all(scheduler_ ? scheduler_->is_empty()
+                                        : std::ranges::all_of(fabric_.pes(), is_asleep));
 }
 
 Counters Simulation::counters() const {
+  return fabric_.regions.combine(own_counters(), [](Counters& sum, const Counters& next) { sum.add(next); });
+}
+
+Counters Simulation::own_counters() const {
   Counters sum;
   for (const JobResults& results : results_) sum.add(results);
   return sum;
@@ -60,16 +65,17 @@ void Simulation::wake(Pe& pe) {
 
 void Simulation::run_fast(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected) {
   if (until == now_) return;
-  if (!scheduler_) scheduler_.emplace(fabric_, results_);
+  if (!scheduler_) scheduler_.emplace(fabric_, results_, boundaries_);
   // While all PEs are far ahead, most epochs have no tick, and setting the float mode would be most of their
   // time.
-  if (selected != nullptr || scheduler_->earliest() < until) {
+  if (selected != nullptr || fabric_.regions.is_spread() || scheduler_->earliest() < until) {
     const DefaultFloatMode float_mode;
     scheduler_->run(until, horizon, options, selected, profiler_);
   }
   now_ = until;
   for (const JobResults& results : results_)
     frontier_ = std::max(frontier_, std::min(horizon, std::max(results.active_until, results.ahead_until)));
+  agree_on_progress();
 }
 
 // The stepper keeps wake times only to tell when the wafer has gone quiet.
@@ -79,34 +85,58 @@ void Simulation::step(Cycle until, Observer* observer, bool skips_idle_ticks) {
   StepRecorder own_recorder{observer};
   if (observer != nullptr) own_recorder.task_start_effects = task_start_effects();
   StepRecorder* recorder = observer != nullptr ? &own_recorder : nullptr;
-  JobResults& results = results_.front();
   for (Cycle cycle = now_; cycle < until && !is_quiet(); ++cycle) {
-    fabric_.for_each_pe([&](Pe& pe) {
-      if (skips_idle_ticks && pe.wake > cycle) return;
-      Tick tick{.fabric = fabric_,
-                .pe = pe,
-                .results = results,
-                .now = cycle,
-                .profiler = profiler_,
-                .recorder = recorder};
-      run_cycle(tick);
-      pe.wake = tick.next;
-      wake_neighbours(tick, [&](unsigned side, Cycle due) {
-        Cycle& wake = fabric_.neighbour(pe, side).wake;
-        wake = std::min(wake, due);
-      });
-    });
-    if (!results.faults.empty()) until = cycle + 1;
+    step_region(cycle, recorder, skips_idle_ticks);
+    if (fabric_.regions.any(!results_.front().faults.empty())) until = cycle + 1;
   }
   now_ = until;
+  agree_on_progress();
 }
 
-const PendingDiagnostic* Simulation::first_fault() const {
-  const PendingDiagnostic* first = nullptr;
-  for (const JobResults& results : results_)
-    for (const PendingDiagnostic& fault : results.faults)
-      if (first == nullptr || fault.precedes(*first)) first = &fault;
-  return first;
+// The order of a cycle's ticks decides which PEs are left due. So a region waits for the one to its north,
+// and all the ticks run in the order of their cores, as they do in one process.
+void Simulation::step_region(Cycle cycle, StepRecorder* recorder, bool skips_idle_ticks) {
+  JobResults& results = results_.front();
+  const auto wake = [](Pe& pe, Cycle due) { pe.wake = std::min(pe.wake, due); };
+  const auto receive_from = [&](Side side) {
+    for (Boundary& boundary : boundaries_)
+      if (boundary.side() == static_cast<unsigned>(side)) boundary.receive(cycle, results.arena, wake);
+  };
+  receive_from(Side::north);
+  fabric_.for_each_pe([&](Pe& pe) {
+    if (skips_idle_ticks && pe.wake > cycle) return;
+    Tick tick{.fabric = fabric_,
+              .pe = pe,
+              .results = results,
+              .now = cycle,
+              .profiler = profiler_,
+              .recorder = recorder};
+    const std::uint32_t was_busy = pe.router.busy;
+    run_cycle(tick);
+    pe.wake = tick.next;
+    wake_neighbours(tick, [&](unsigned side, Cycle due) { wake(fabric_.neighbour(pe, side), due); });
+    for (Boundary& boundary : boundaries_)
+      if (boundary.row() == pe.y) boundary.note_tick(pe, was_busy, cycle);
+  });
+  for (Boundary& boundary : boundaries_) boundary.send(cycle, cycle + 1);
+  receive_from(Side::south);
+}
+
+// Finds the whole wafer's frontier and first fault.
+void Simulation::agree_on_progress() {
+  const auto consider = [&](const PendingDiagnostic& fault) {
+    if (!first_fault_ || fault.precedes(*first_fault_)) first_fault_ = fault;
+  };
+  for (const JobResults& results : results_) std::ranges::for_each(results.faults, consider);
+  if (!fabric_.regions.is_spread()) return;
+
+  MessageWriter own;
+  own.put(frontier_);
+  if (first_fault_) put_diagnostic(own, *first_fault_);
+  for (MessageReader& message : fabric_.regions.share(own)) {
+    frontier_ = std::max(frontier_, message.get<Cycle>());
+    if (!message.at_end()) consider(get_diagnostic(message));
+  }
 }
 
 std::vector<PendingDiagnostic> Simulation::take(std::vector<PendingDiagnostic> JobResults::* list,
@@ -131,7 +161,7 @@ std::uint64_t Simulation::state_size() const {
 
 void Simulation::save(Spool& spool) const {
   spool.append_value(now_);
-  spool.append_value(counters());
+  spool.append_value(own_counters());
   spool.append_value(fabric_.is_counted);
   if (fabric_.is_counted)
     for (const Code& code : fabric_.codes)
@@ -142,6 +172,7 @@ void Simulation::save(Spool& spool) const {
 
 void Simulation::forget_progress() {
   scheduler_.reset();
+  first_fault_.reset();
   for (std::vector<Effect>& effects : task_start_effects_) effects.clear();
   for (JobResults& results : results_) {
     Arena arena = std::move(results.arena);

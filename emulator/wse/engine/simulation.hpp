@@ -2,6 +2,9 @@
 
 // Makes time pass on a fabric, on the stepper or the fast engine. Both leave the same state at the end of a
 // run. On the way, the fast engine lets some PEs be ahead of the wafer's cycle.
+//
+// On a spread wafer, whatever makes time pass is collective, and so are the functions that say so. All
+// processes then have the same cycle, frontier and first fault.
 
 #include "tilevm/emulator/wse/engine/tick_scheduler.hpp"
 
@@ -9,7 +12,7 @@ namespace tilevm::wse {
 
 class Simulation {
  public:
-  // Runs each PE's start-up function. Throws Error if one faults.
+  // Runs each PE's start-up function. Throws Error if one faults. Collective.
   explicit Simulation(Fabric& fabric);
 
   Fabric& fabric() { return fabric_; }
@@ -20,11 +23,11 @@ class Simulation {
   Cycle now() const { return now_; }
   // The cycle from which on no PE has done anything yet. It is `now` unless some have run ahead.
   Cycle frontier() const { return std::max(now_, frontier_); }
-  // Nothing more will happen until the host acts.
+  // Nothing more will happen until the host acts. Collective.
   bool is_quiet();
-  // The counts of all PEs since the image was loaded.
+  // The counts of all PEs since the image was loaded. Collective.
   Counters counters() const;
-  // How often they have executed each instruction of a program, if the wafer is counted.
+  // How often the region's PEs have executed each instruction of a program, if the wafer is counted.
   std::vector<std::uint64_t> executions(const Code& code) const;
 
   // Null unless the run under way is profiled.
@@ -47,8 +50,8 @@ class Simulation {
   void rest_at(Cycle cycle) { now_ = frontier_ = cycle; }
 
   // The earliest fault so far, or null. It may lie ahead of `now`.
-  const PendingDiagnostic* first_fault() const;
-  // Removes the printed lines or the warnings of cycles before `end`, and returns them in their order.
+  const PendingDiagnostic* first_fault() const { return first_fault_ ? &*first_fault_ : nullptr; }
+  // Removes the region's printed lines or warnings of cycles before `end`, and returns them in their order.
   std::vector<PendingDiagnostic> take(std::vector<PendingDiagnostic> JobResults::* list, Cycle end);
 
   // About how many bytes `save` writes.
@@ -61,13 +64,18 @@ class Simulation {
 
  private:
   void run_setups();
+  void agree_on_progress();
+  void step_region(Cycle cycle, StepRecorder* recorder, bool skips_idle_ticks);
+  Counters own_counters() const;
   void forget_progress();
 
   Fabric& fabric_;
   Profiler* profiler_ = nullptr;
   Cycle now_ = 0;
   Cycle frontier_ = 0;
+  std::optional<PendingDiagnostic> first_fault_;
   std::vector<JobResults> results_;
+  std::vector<Boundary> boundaries_;
   // Present while the fast engine is in use.
   std::optional<TickScheduler> scheduler_;
   std::vector<std::vector<Effect>> task_start_effects_;

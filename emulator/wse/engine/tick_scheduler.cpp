@@ -19,10 +19,13 @@ constexpr std::size_t long_run_jobs = 16;
 // parallel job. No run ahead is longer than `long_run`.
 constexpr Cycle short_run = 256;
 constexpr Cycle long_run = 65'536;
+// The ticks at a boundary run in sections of this many tiles. Narrower ones would stay in the host's cache
+// better, but each section needs meetings of its own.
+constexpr std::uint32_t tiles_per_section = 16;
 
 // The strips are a multiple of four, since an even number of pairs shares well between two host threads.
 std::uint32_t rows_per_strip(std::uint32_t height, std::uint32_t most_rows) {
-  if (height < least_rows_for_strips) return height;
+  if (height < least_rows_for_strips) return std::max(height, 1U);
   const std::uint32_t strips = round_up(height, std::uint64_t{4} * most_rows) / most_rows;
   return (height + strips - 1) / strips;
 }
@@ -30,33 +33,43 @@ std::uint32_t rows_per_strip(std::uint32_t height, std::uint32_t most_rows) {
 }  // namespace
 
 std::size_t TickScheduler::job_count(const Fabric& fabric) {
-  const std::uint32_t height = fabric.layout.height;
+  const std::uint32_t height = fabric.regions.own_rows().count();
   const std::uint32_t rows = rows_per_strip(height, most_rows);
   return std::max<std::size_t>((height + rows - 1) / rows / 2 + 1, long_run_jobs);
 }
 
-TickScheduler::TickScheduler(Fabric& fabric, std::vector<JobResults>& results)
-    : fabric_(fabric), results_(results), batcher_(fabric, results) {
-  const std::uint32_t height = fabric.layout.height;
-  const std::uint32_t rows = rows_per_strip(height, most_rows);
-  strips_.resize((height + rows - 1) / rows);
-  prefetches_ = fabric.core_count() >= least_pes_for_prefetching;
-  window_length_ = strips_.size() == 1 ? longest_window : std::min(longest_window, rows - 1);
-  for (Strip& strip : strips_)
-    for (std::vector<Tile>& tiles : strip.tiles)
-      tiles.resize((fabric.layout.width + window_length_ - 2) / tile_width + 1);
+TickScheduler::TickScheduler(Fabric& fabric, std::vector<JobResults>& results, std::span<Boundary> boundaries)
+    : fabric_(fabric), results_(results), boundaries_(boundaries), batcher_(fabric, results, boundaries) {
+  // A trapezoid must not reach from one seam to the next, in any region.
+  for (std::uint32_t process = 0; process < fabric.regions.count(); ++process)
+    if (const std::uint32_t height = fabric.regions.rows_of(process).count(); height >= least_rows_for_strips)
+      window_length_ = std::min(window_length_, rows_per_strip(height, most_rows) - 1);
 
-  // Seams lie after each odd strip.
-  for (std::uint32_t y = 0; y < height; ++y) {
-    const std::uint32_t number = y / rows;
+  const Rows own = fabric.regions.own_rows();
+  const std::uint32_t rows = rows_per_strip(own.count(), most_rows);
+  strips_.resize(std::max((own.count() + rows - 1) / rows, 1U));
+  prefetches_ = fabric.pes().size() >= least_pes_for_prefetching;
+  rows_.resize(own.end);
+  for (std::uint32_t y = own.first; y < own.end; ++y) {
+    const std::uint32_t number = (y - own.first) / rows;
+    const std::uint32_t place = (y - own.first) % rows;
+    // Seams lie after each odd strip.
     const bool has_seam = number % 2 == 0 ? number != 0 : number + 1 != strips_.size();
-    const std::uint32_t from_seam = number % 2 == 0 ? y % rows : rows - 1 - y % rows;
-    Strip& strip = strips_[number];
-    strip.first_row = number * rows;
-    rows_.push_back({&strip,
-                     {strip.tiles[0].data(), strip.tiles[1].data()},
-                     y % rows * tile_width,
-                     has_seam ? from_seam : UINT32_MAX});
+    const std::uint32_t from_seam = number % 2 == 0 ? place : rows - 1 - place;
+    std::uint32_t from_boundary = UINT32_MAX;
+    for (const Boundary& boundary : boundaries)
+      from_boundary = std::min(from_boundary, std::max(y, boundary.row()) - std::min(y, boundary.row()));
+
+    Row& row = rows_[y] = {.strip = &strips_[number], .first_bit = place * tile_width};
+    row.strip->first_row = y - place;
+    for (std::uint32_t offset = 0; offset < longest_window; ++offset) {
+      row.phases[offset] = has_seam && offset >= from_seam ? in_seam : in_trapezoid;
+      if (offset >= from_boundary) row.phases[offset] = at_boundary;
+    }
+    for (unsigned phase = 0; phase < (boundaries.empty() ? at_boundary : phase_count); ++phase) {
+      row.strip->tiles[phase].resize((fabric.layout.width + window_length_ - 2) / tile_width + 1);
+      row.tiles[phase] = row.strip->tiles[phase].data();
+    }
   }
   fabric.for_each_pe([&](Pe& pe) {
     pe.awaits_long_run = false;
@@ -68,7 +81,7 @@ TickScheduler::TickScheduler(Fabric& fabric, std::vector<JobResults>& results)
                                                                 Cycle cycle) {
   const Row& row = rows_[y];
   const auto offset = static_cast<std::uint32_t>(cycle - window_begin_);
-  const unsigned phase = offset >= row.joins_seam ? 1 : 0;
+  const Phase phase = row.phases[offset];
   // Tiles slant by one PE in each cycle, so that a tick never depends on one in a tile further east.
   Tile& tile = row.tiles[phase][(x + offset) / tile_width];
   const std::uint32_t bit = row.first_bit + (x + offset) % tile_width;
@@ -172,48 +185,110 @@ void TickScheduler::open_window(Strip& strip) {
   });
 }
 
+[[gnu::always_inline]] inline std::span<TickScheduler::DuePe> TickScheduler::take_due_pes(
+    Strip& strip, Phase phase, std::uint32_t column, unsigned offset, DuePes& room) {
+  Tile& tile = strip.tiles[phase][column];
+  std::size_t count = 0;
+  for (std::uint32_t word = 0; word < tile.cycles[offset].size(); ++word) {
+    each_bit(std::exchange(tile.cycles[offset][word], 0), [&](unsigned bit) {
+      const std::uint32_t x = column * tile_width + bit % tile_width - offset;
+      const std::uint32_t y = strip.first_row + (64 * word + bit) / tile_width;
+      room[count++] = {&fabric_.at(x, y), x, y};
+    });
+  }
+  tile.due &= ~(1U << offset);
+  return std::span(room).first(count);
+}
+
 // Runs one trapezoid or seam, which has one or two strips: tile by tile from the west, and within a tile
 // cycle by cycle.
-void TickScheduler::run_job(unsigned phase, std::span<Strip> strips, JobResults& results) {
-  if (phase == 0)
+void TickScheduler::run_job(Phase phase, std::span<Strip> strips, JobResults& results) {
+  if (phase == in_trapezoid)
     for (Strip& strip : strips) open_window(strip);
   if (!strips.front().has_ticks[phase] && !strips.back().has_ticks[phase]) return;
 
-  std::array<DuePe, std::size_t{tile_width} * most_rows> due_pes;
+  DuePes room;
   std::vector<Tile>& upper = strips.front().tiles[phase];
   std::vector<Tile>& lower = strips.back().tiles[phase];
   for (std::uint32_t column = 0; column < upper.size(); ++column) {
     while (const std::uint32_t due = upper[column].due | lower[column].due) {
       const unsigned offset = std::countr_zero(due);
       for (Strip& strip : strips) {
-        Tile& tile = strip.tiles[phase][column];
-        std::size_t count = 0;
-        for (std::uint32_t word = 0; word < tile.cycles[offset].size(); ++word) {
-          each_bit(std::exchange(tile.cycles[offset][word], 0), [&](unsigned bit) {
-            const std::uint32_t x = column * tile_width + bit % tile_width - offset;
-            const std::uint32_t y = strip.first_row + (64 * word + bit) / tile_width;
-            due_pes[count++] = {&fabric_.at(x, y), x, y};
-          });
+        for (auto pes = take_due_pes(strip, phase, column, offset, room); !pes.empty();
+             pes = pes.subspan(1)) {
+          if (prefetches_) prefetch(pes);
+          run_tick(pes.front(), window_begin_ + offset, results);
         }
-        for (std::size_t index = 0; index < count; ++index) {
-          if (prefetches_) prefetch(std::span(due_pes).first(count).subspan(index));
-          run_tick(due_pes[index], window_begin_ + offset, results);
-        }
-        tile.due &= ~(1U << offset);
       }
     }
   }
   for (Strip& strip : strips) strip.has_ticks[phase] = false;
 }
 
+// The first cycle in which these columns of tiles have a tick of the last phase.
+Cycle TickScheduler::next_at_boundaries(std::uint32_t first_column, std::uint32_t end_column) const {
+  std::uint32_t due = 0;
+  for (const Strip& strip : strips_)
+    for (std::uint32_t column = first_column; column < end_column && strip.has_ticks[at_boundary]; ++column)
+      due |= strip.tiles[at_boundary][column].due;
+  return due == 0 ? window_end_ : window_begin_ + std::countr_zero(due);
+}
+
+void TickScheduler::run_cycle_at_boundaries(std::uint32_t first_column, std::uint32_t end_column, Cycle now) {
+  const auto offset = static_cast<unsigned>(now - window_begin_);
+  DuePes room;
+  for (Strip& strip : strips_) {
+    for (std::uint32_t column = first_column; column < end_column && strip.has_ticks[at_boundary]; ++column) {
+      if ((strip.tiles[at_boundary][column].due >> offset & 1) == 0) continue;
+      for (auto due = take_due_pes(strip, at_boundary, column, offset, room); !due.empty();
+           due = due.subspan(1)) {
+        if (prefetches_) prefetch(due);
+        Pe& pe = *due.front().pe;
+        const std::uint32_t was_busy = pe.router.busy;
+        run_tick(due.front(), now, results_.front());
+        for (Boundary& boundary : boundaries_)
+          if (boundary.row() == pe.y) boundary.note_tick(pe, was_busy, now);
+      }
+    }
+  }
+}
+
+// Runs the window's last phase, section by section from the west. The regions at a boundary meet after a
+// section's first cycle, and then after each in which one of them may have something to tell.
+void TickScheduler::run_boundaries() {
+  const Boundary::Wake wake_pe = [this](Pe& pe, Cycle cycle) { wake(pe, cycle); };
+  // The least number of cycles in which what comes over one boundary can lead to a tick at the other.
+  const Cycle crossing_time = fabric_.regions.own_rows().count();
+  const auto columns = static_cast<std::uint32_t>(strips_.front().tiles[at_boundary].size());
+  for (std::uint32_t first = 0; first < columns; first += tiles_per_section) {
+    const std::uint32_t end = std::min(first + tiles_per_section, columns);
+    // By boundary, the cycle of the next meeting.
+    std::array<Cycle, 2> meetings{window_begin_, boundaries_.size() == 2 ? window_begin_ : window_end_};
+    for (Cycle now = window_begin_; now < window_end_;
+         now = std::min({next_at_boundaries(first, end), meetings[0], meetings[1]})) {
+      run_cycle_at_boundaries(first, end, now);
+      const Cycle next_tick = next_at_boundaries(first, end);
+      const std::array<Cycle, 2> due = meetings;
+      for (std::size_t index = 0; index < boundaries_.size(); ++index)
+        if (due[index] == now)
+          meetings[index] = boundaries_[index].send(now, std::min(next_tick, due[1 - index] + crossing_time));
+      for (std::size_t index = 0; index < boundaries_.size(); ++index)
+        if (due[index] == now)
+          meetings[index] =
+              std::min(meetings[index], boundaries_[index].receive(now, results_.front().arena, wake_pe));
+    }
+  }
+  for (Strip& strip : strips_) strip.has_ticks[at_boundary] = false;
+}
+
 void TickScheduler::run_window(const EngineOptions& options) {
   std::size_t ticks = 0;
   for (const Strip& strip : strips_) ticks += strip.soon.size();
-  for (const unsigned phase : {0, 1}) {
+  for (const Phase phase : {in_trapezoid, in_seam}) {
     // Trapezoids are strips 0 and 1, 2 and 3 and so on, perhaps with a lone last one. Seams are 1 and 2, 3
     // and 4.
-    const auto count =
-        static_cast<std::uint32_t>(phase == 0 ? (strips_.size() + 1) / 2 : (strips_.size() - 1) / 2);
+    const auto count = static_cast<std::uint32_t>(phase == in_trapezoid ? (strips_.size() + 1) / 2
+                                                                        : (strips_.size() - 1) / 2);
     const auto job = [&](std::uint32_t number) {
       const std::span rest = std::span(strips_).subspan(2 * number + phase);
       run_job(phase, rest.first(std::min<std::size_t>(rest.size(), 2)), results_[number]);
@@ -223,6 +298,7 @@ void TickScheduler::run_window(const EngineOptions& options) {
     else
       for (std::uint32_t number = 0; number < count; ++number) job(number);
   }
+  if (!boundaries_.empty()) run_boundaries();
   for (JobResults& results : std::span(results_).first(strips_.size() / 2 + 1)) {
     for (Pe* pe : results.long_runners) {
       if (!has_threads_ || pe->ready_at >= horizon_ || std::exchange(pe->awaits_long_run, true)) continue;
@@ -271,10 +347,10 @@ void TickScheduler::run(Cycle until, Cycle horizon, const EngineOptions& options
   options_ = &options;
   selected_ = selected;
   profiler_ = profiler;
-  has_threads_ = options.jobs != 1 && fabric_.core_count() > 1;
+  has_threads_ = options.jobs != 1 && fabric_.pes().size() > 1;
   Cycle watched_until = never;
   while (true) {
-    window_begin_ = earliest();
+    window_begin_ = fabric_.regions.least(earliest());
     if (window_begin_ >= until) break;
     if (window_begin_ >= watched_until) {
       try_batch(std::exchange(watched_until, never), until);

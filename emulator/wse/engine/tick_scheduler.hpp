@@ -9,10 +9,14 @@
 // from another pair, a trapezoid in space and time, and then the seams between pairs catch up. Neither kind
 // of job touches a PE that another of its kind does, so they run on any number of host threads with the same
 // result. A job works through its rows in slanted tiles that stay in the host's cache for the whole window.
+//
+// On a spread wafer, all regions have the same windows. The ticks that may have heard from another region
+// come last, and go cycle by cycle, so that the regions can meet at their boundaries in between.
 
 #include <queue>
 
 #include "tilevm/emulator/wse/engine/batcher.hpp"
+#include "tilevm/emulator/wse/engine/boundaries.hpp"
 #include "tilevm/emulator/wse/engine/selected_pes.hpp"
 
 namespace tilevm::wse {
@@ -22,10 +26,11 @@ class TickScheduler {
   static std::size_t job_count(const Fabric& fabric);
 
   // Takes up the PEs' wake times. `results` has an entry for each job.
-  TickScheduler(Fabric& fabric, std::vector<JobResults>& results);
+  TickScheduler(Fabric& fabric, std::vector<JobResults>& results, std::span<Boundary> boundaries);
 
   // Makes the PE due no later than that cycle.
   void wake(Pe& pe, Cycle cycle);
+  // These two are about the region alone.
   bool is_empty();
   // No tick is due before this cycle.
   Cycle earliest() const;
@@ -49,6 +54,8 @@ class TickScheduler {
   static constexpr std::uint32_t tile_width = 8;
   // The greatest height of a strip.
   static constexpr std::uint32_t most_rows = 32;
+  // The parts of a window, in the order in which they run.
+  enum Phase : std::uint8_t { in_trapezoid, in_seam, at_boundary, phase_count };
 
   // A tile is `tile_width` columns of a strip, as in loop tiling. This holds its ticks within the window. For
   // each cycle there is a bit for each PE, row by row.
@@ -60,9 +67,9 @@ class TickScheduler {
 
   struct alignas(64) Strip {
     std::uint32_t first_row = 0;
-    // By phase: 0 for the trapezoid, and 1 for the seam.
-    std::array<std::vector<Tile>, 2> tiles;
-    std::array<bool, 2> has_ticks{};
+    // By phase.
+    std::array<std::vector<Tile>, phase_count> tiles;
+    std::array<bool, phase_count> has_ticks{};
     // The ticks beyond the window. Those due shortly after it are many, and are not worth sorting.
     std::vector<Entry> soon;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> later;
@@ -76,12 +83,15 @@ class TickScheduler {
 
   struct Row {
     Strip* strip;
-    std::array<Tile*, 2> tiles;
+    std::array<Tile*, phase_count> tiles;
     // The bit of the row's first PE within a tile.
     std::uint32_t first_bit;
-    // The first cycle of a window in which the row belongs to its seam.
-    std::uint32_t joins_seam;
+    // By cycle of a window, the phase that the row belongs to.
+    std::array<Phase, longest_window> phases;
   };
+
+  // The ticks of one tile in one cycle.
+  using DuePes = std::array<DuePe, std::size_t{tile_width} * most_rows>;
 
   void wake(Pe& pe, std::uint32_t x, std::uint32_t y, Cycle cycle);
   void add_to_window(std::uint32_t x, std::uint32_t y, Cycle cycle);
@@ -89,16 +99,23 @@ class TickScheduler {
   static void prefetch(std::span<const DuePe> ahead);
   void run_tick(const DuePe& due, Cycle now, JobResults& results);
   void open_window(Strip& strip);
-  void run_job(unsigned phase, std::span<Strip> strips, JobResults& results);
+  std::span<DuePe> take_due_pes(Strip& strip, Phase phase, std::uint32_t column, unsigned offset,
+                                DuePes& room);
+  void run_job(Phase phase, std::span<Strip> strips, JobResults& results);
+  void run_boundaries();
+  Cycle next_at_boundaries(std::uint32_t first_column, std::uint32_t end_column) const;
+  void run_cycle_at_boundaries(std::uint32_t first_column, std::uint32_t end_column, Cycle now);
   void run_window(const EngineOptions& options);
   void try_batch(Cycle now, Cycle until);
   void do_long_runs(const EngineOptions& options);
 
   Fabric& fabric_;
   std::vector<JobResults>& results_;
+  std::span<Boundary> boundaries_;
   Batcher batcher_;
-  std::uint32_t window_length_;
+  std::uint32_t window_length_ = longest_window;
   std::vector<Strip> strips_;
+  // By y. Only the region's own are filled in.
   std::vector<Row> rows_;
   Cycle window_begin_ = 0;
   // 0 while no window is open.

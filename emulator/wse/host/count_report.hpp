@@ -7,14 +7,14 @@ namespace tilevm::wse {
 // Gathers what a wafer's PEs have counted (pe/counting.hpp), a run at a time.
 class CountReport {
  public:
-  // The counts since the last call.
+  // The counts since the last call. Collective: only the host's process gets those of the whole wafer.
   std::shared_ptr<Counts> take(Simulation& simulation);
 
  private:
   void add_pes(const Simulation& simulation, const Fabric& fabric, Counts& news);
   void add_programs(const Simulation& simulation, const Fabric& fabric, Counts& news);
 
-  // What has been reported: by core, and by program and instruction.
+  // What has been reported: by the region's PEs, and by program and instruction.
   std::vector<CoreStatistics> cores_;
   std::vector<std::vector<std::uint64_t>> executions_;
 };

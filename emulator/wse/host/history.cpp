@@ -18,12 +18,15 @@ void History::record(const HostAction& action, ByteView data) {
   spool_.append(data);
 }
 
+void History::record_runs() {
+  if (!std::exchange(has_run_, false)) return;
+  const auto kind = simulation_.is_quiet() ? HostAction::Kind::run_until_quiet : HostAction::Kind::run;
+  record({.kind = kind, .end_cycle = simulation_.now()}, {});
+}
+
 std::span<const std::uint32_t> History::perform(const HostAction& action, ByteView data) {
-  if (std::exchange(has_run_, false)) {
-    const auto kind = simulation_.is_quiet() ? HostAction::Kind::run_until_quiet : HostAction::Kind::run;
-    record({.kind = kind, .end_cycle = simulation_.now()}, {});
-  }
-  if (is_checkpoint_due()) take_checkpoint();
+  record_runs();
+  if (!simulation_.fabric().regions.is_spread() && is_checkpoint_due()) take_checkpoint();
   record(action, data);
   return apply(action, data, simulation_);
 }
@@ -39,7 +42,7 @@ void History::begin_run(const EngineOptions& options) {
 Cycle History::begin_epoch() {
   const auto now = std::chrono::steady_clock::now();
   time_run_ += now - std::exchange(epoch_began_, now);
-  if (!is_checkpoint_due()) return never;
+  if (!simulation_.fabric().regions.any(is_checkpoint_due())) return never;
   if (simulation_.frontier() > simulation_.now()) return simulation_.frontier();
   take_checkpoint();
   epoch_began_ = std::chrono::steady_clock::now();

@@ -10,6 +10,10 @@
 // The host's clock thus decides when checkpoints are taken. That only limits how far PEs run ahead and where
 // a replay starts, and so changes no memory, message or count of cycles. RunResult::batched_cycles alone may
 // differ.
+//
+// Each region of a spread wafer keeps a checkpoint and a journal of its own. A region cannot replay a run
+// without its neighbours, so all take their checkpoints in the same epoch, record the same runs, and go back
+// together. Of the public functions, only `perform` is not collective.
 
 #include <chrono>
 
@@ -32,6 +36,10 @@ class History {
   // to for a checkpoint to become possible, or `never`.
   void begin_run(const EngineOptions& options);
   Cycle begin_epoch();
+
+  // Enters the runs since the host's last action in the journal. No PE may be ahead. A spread wafer must call
+  // this after each run, and any other leaves it to `perform`.
+  void record_runs();
 
   // Goes back to a cycle of the latest run, at or after its latest `begin_epoch`, and leaves no PE ahead.
   void rewind(Cycle cycle);

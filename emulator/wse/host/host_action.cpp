@@ -6,11 +6,12 @@ std::span<const std::uint32_t> apply(const HostAction& action, ByteView data, Si
   using enum HostAction::Kind;
   Fabric& fabric = simulation.fabric();
   const Port& port = action.port;
-  Pe& pe = fabric.at(port.x, port.y);
+  // An action that concerns all PEs has no port, so it must not look for one in this region.
+  const auto pe = [&]() -> Pe& { return fabric.at(port.x, port.y); };
   const auto side = static_cast<std::size_t>(port.side);
-  const auto link = [&]() -> HostLink& { return fabric.host_link(fabric.lane(pe, port.colour)); };
+  const auto link = [&]() -> HostLink& { return fabric.host_link(fabric.lane(pe(), port.colour)); };
   switch (action.kind) {
-    case write: fabric.write(pe, action.address, data); break;
+    case write: fabric.write(pe(), action.address, data); break;
     case call: {
       const HostCall& queued = fabric.calls[fabric.queued_calls++];
       fabric.for_each_pe([&](Pe& each) {
@@ -22,14 +23,14 @@ std::span<const std::uint32_t> apply(const HostAction& action, ByteView data, Si
     case send:
       link().incoming[side].append(
           {reinterpret_cast<const std::uint32_t*>(data.data()), data.size() / sizeof(std::uint32_t)});
-      pe.router.busy |= 1U << port.colour;
-      simulation.wake(pe);
+      pe().router.busy |= 1U << port.colour;
+      simulation.wake(pe());
       break;
     case take: return link().outgoing[side].take(action.count);
     case listen_to_port:
       if ((link().listening & bit_of(port.side)) != 0) break;
       link().listening |= bit_of(port.side);
-      simulation.wake(pe);
+      simulation.wake(pe());
       break;
     case listen_to_colour:
       if ((fabric.streaming_colours >> port.colour & 1) != 0) break;

@@ -14,7 +14,7 @@ namespace {
 class EmulatedWafer final : public Wafer {
  public:
   EmulatedWafer(std::shared_ptr<const Image> image, WaferOptions options)
-      : fabric_(std::move(image), jit_lowering()), history_(simulation_, options) {
+      : fabric_(std::move(image), jit_lowering(), options.peers), history_(simulation_, options) {
     no_program_.chip = &fabric_.chip;
   }
 
@@ -22,14 +22,19 @@ class EmulatedWafer final : public Wafer {
   std::uint32_t width() const override { return fabric_.layout.width; }
   std::string core_name(std::uint32_t core) const override {
     check_core(core);
-    return name_of(fabric_.core(core));
+    return fabric_.core_name(core);
   }
   std::string thread_name(std::uint32_t thread) const override { return name_of_thread(thread); }
   const Layout& layout() const override { return fabric_.layout; }
+  std::uint32_t owner_of(std::uint32_t core) const override {
+    check_core(core);
+    return fabric_.owner_of(core);
+  }
   std::uint64_t cycle() const override { return loop_.cycle(); }
 
   const Program& program(std::uint32_t core) const override {
-    const Code* code = code_of(core);
+    check_core(core);
+    const Code* code = fabric_.code_of(core);
     return code != nullptr ? *code->program : no_program_;
   }
 
@@ -102,13 +107,18 @@ class EmulatedWafer final : public Wafer {
   }
 
   std::span<const std::uint32_t> constants(std::uint32_t core) const override {
-    const std::vector<std::uint32_t>* own = pe_of(core).constants;
-    return own != nullptr ? *own : std::span<const std::uint32_t>();
+    check_core(core);
+    const PlacedProgram* placement = fabric_.placement_of(core);
+    return placement != nullptr ? placement->constants : std::span<const std::uint32_t>();
   }
 
   std::string describe(std::uint32_t core, std::string_view topic) const override {
     if (topic == "queues") return describe_queues(fabric_.chip, pe_of(core));
-    if (topic == "waits") return describe_waits(fabric_, pe_of(core));
+    if (topic == "waits") {
+      check_core(core);
+      loop_.settle();
+      return describe_waits(fabric_, core);
+    }
     if (topic == "routes") return describe_routes(pe_of(core));
     return topic == "tasks" ? describe_tasks(pe_of(core)) : "";
   }
@@ -122,10 +132,11 @@ class EmulatedWafer final : public Wafer {
   // wafer is quiet.
   LaunchResult launch(const Launch& launch, const EngineOptions& options) override {
     if (!launch.registers.empty()) fail({}, "a wafer's launch sets no registers: pass arguments instead");
+    check_observer(options);
     const bool exported = queue_call(launch.entry, launch.arguments, false);
     Goal goal{.unblocked = true};
     if (!exported) goal.linger = never;
-    RunResult result = run(goal, options);
+    RunResult result = loop_.run(goal, options);
     if (!exported && !result.fault && has_unfinished_work(fabric_))
       result.fault = loop_.deadlock_report(goal);
     if (launch.entry.empty() && !result.fault && result.statistics.instructions == 0)
@@ -142,7 +153,7 @@ class EmulatedWafer final : public Wafer {
   }
 
   void send(const Port& port, std::span<const std::uint32_t> wavelets) override {
-    perform({HostAction::Kind::send, checked(port)},
+    perform({HostAction::Kind::send, owned(port)},
             {reinterpret_cast<const std::uint8_t*>(wavelets.data()), wavelets.size_bytes()});
   }
 
@@ -150,16 +161,20 @@ class EmulatedWafer final : public Wafer {
     perform({HostAction::Kind::listen_to_colour, checked({.colour = colour})});
   }
 
-  void listen(const Port& port) override { perform({HostAction::Kind::listen_to_port, checked(port)}); }
+  void listen(const Port& port) override { perform({HostAction::Kind::listen_to_port, owned(port)}); }
 
   std::vector<std::uint32_t> take(const Port& port, std::size_t count) override {
-    const auto taken = perform({.kind = HostAction::Kind::take, .port = checked(port), .count = count});
+    const auto taken = perform({.kind = HostAction::Kind::take, .port = owned(port), .count = count});
     return {taken.begin(), taken.end()};
   }
 
   RunResult run(const Goal& goal, const EngineOptions& options) override {
-    for (const Port& port : goal.sent) perform({HostAction::Kind::connect, checked(port)});
-    for (const Port& port : goal.received) listen(port);
+    check_observer(options);
+    const Rows rows = fabric_.regions.own_rows();
+    for (const Port& port : goal.sent)
+      if (rows.contains(checked(port).y)) perform({HostAction::Kind::connect, port});
+    for (const Port& port : goal.received)
+      if (rows.contains(checked(port).y)) listen(port);
     return loop_.run(goal, options);
   }
 
@@ -173,13 +188,22 @@ class EmulatedWafer final : public Wafer {
     if (core >= core_count()) fail({}, "there is no PE number {} among {}", core, core_count());
   }
 
-  const Code* code_of(std::uint32_t core) const {
+  void check_owner(std::uint32_t core) const {
     check_core(core);
-    return fabric_.core(core).code;
+    if (!fabric_.owns(core))
+      fail({}, "{} is held by process {}, and not by this one", core_name(core), owner_of(core));
+  }
+
+  // An observer is shown each step as it happens, and may then look at any PE.
+  void check_observer(const EngineOptions& options) const {
+    if (fabric_.regions.is_spread() && fabric_.regions.any(options.observer != nullptr))
+      throw Error(
+          Diagnostic::error({}, "a wafer that is spread over processes cannot be traced or debugged")
+              .help("run it in one process for that; statistics, checks and profiles work in several"));
   }
 
   const Pe& pe_of(std::uint32_t core) const {
-    check_core(core);
+    check_owner(core);
     loop_.settle();
     return fabric_.core(core);
   }
@@ -187,7 +211,7 @@ class EmulatedWafer final : public Wafer {
   void check_access(std::uint32_t core, Space space, std::uint32_t address, std::size_t size) const {
     if (space != data_space) fail({}, "the host cannot reach a PE's code");
     check_host_access(fabric_.chip, space, address, size);
-    check_core(core);
+    check_owner(core);
   }
 
   Port checked(const Port& port) const {
@@ -196,6 +220,11 @@ class EmulatedWafer final : public Wafer {
            layout().height);
     if (port.colour >= colour_count)
       fail({}, "there is no colour {}: routable colours go up to {}", port.colour, colour_count - 1);
+    return port;
+  }
+
+  Port owned(const Port& port) const {
+    check_owner(checked(port).y * width() + port.x);
     return port;
   }
 

@@ -15,19 +15,26 @@ class GoalProgress {
  public:
   GoalProgress(const Fabric& fabric, const Goal& goal) : fabric_(fabric), goal_(goal) {}
 
-  bool is_met() {
-    for (; goal_.unblocked && core_ < fabric_.core_count(); ++core_) {
-      const Pe& pe = fabric_.core(core_);
+  bool is_met() { return fabric_.regions.all(is_met_in_region()); }
+
+ private:
+  bool is_met_in_region() {
+    for (; goal_.unblocked && pe_ < fabric_.pes().size(); ++pe_) {
+      const Pe& pe = fabric_.pes()[pe_];
       if (pe.tasks.in_host_call || fabric_.next_call(pe) != nullptr) return false;
     }
     for (; sent_ < goal_.sent.size(); ++sent_)
-      if (backlog(goal_.sent[sent_], &HostLink::incoming) != 0) return false;
+      if (const Port& port = goal_.sent[sent_]; is_own(port) && backlog(port, &HostLink::incoming) != 0)
+        return false;
     for (; received_ < goal_.received.size(); ++received_)
-      if (backlog(goal_.received[received_], &HostLink::outgoing) < goal_.count) return false;
+      if (const Port& port = goal_.received[received_];
+          is_own(port) && backlog(port, &HostLink::outgoing) < goal_.count)
+        return false;
     return true;
   }
 
- private:
+  bool is_own(const Port& port) const { return fabric_.regions.own_rows().contains(port.y); }
+
   std::size_t backlog(const Port& port, std::array<Backlog, side_count> HostLink::* direction) const {
     const HostLink& link = *fabric_.at(port.x, port.y).router.lanes[port.colour]->host;
     return (link.*direction)[static_cast<std::size_t>(port.side)].size();
@@ -35,7 +42,7 @@ class GoalProgress {
 
   const Fabric& fabric_;
   const Goal& goal_;
-  std::uint32_t core_ = 0;
+  std::size_t pe_ = 0;
   std::size_t sent_ = 0;
   std::size_t received_ = 0;
 };
@@ -65,27 +72,61 @@ Diagnostic RunLoop::deadlock_report(const Goal& goal) {
 }
 
 void RunLoop::report(const PendingDiagnostic& fault, RunResult& result) {
-  result.fault = reporter_.describe(fabric_.core(fault.core), fault, Severity::error);
+  result.fault = reporter_.describe(fault, Severity::error);
   result.fault_origin = {fault.core, fault.thread, fault.cycle};
 }
 
+// The other processes of a spread wafer would wait for ever if an exception left the run. So it is kept, and
+// the run ends as if it had been interrupted.
+void RunLoop::call_host(const std::function<void()>& callback) {
+  if (!fabric_.regions.is_spread()) return callback();
+  if (!fabric_.regions.has_host() || host_failure_) return;
+  try {
+    callback();
+  } catch (...) {
+    host_failure_ = std::current_exception();
+  }
+}
+
+bool RunLoop::is_interrupted(const Goal& goal) {
+  bool interrupted = false;
+  if (goal.interrupted) call_host([&] { interrupted = goal.interrupted(); });
+  return fabric_.regions.any(interrupted || host_failure_);
+}
+
+// Simulation::take for the whole wafer. Only the host's process gets anything.
+std::vector<PendingDiagnostic> RunLoop::collect(std::vector<PendingDiagnostic> JobResults::* list,
+                                                Cycle end) {
+  std::vector<PendingDiagnostic> all = simulation_.take(list, end);
+  if (!fabric_.regions.is_spread()) return all;
+  fabric_.regions.collect_at_host(
+      [&](MessageWriter& message) {
+        for (const PendingDiagnostic& each : std::exchange(all, {})) put_diagnostic(message, each);
+      },
+      [&](MessageReader& message) {
+        while (!message.at_end()) all.push_back(get_diagnostic(message));
+      });
+  std::ranges::stable_sort(all, &PendingDiagnostic::precedes);
+  return all;
+}
+
 void RunLoop::deliver_messages(Cycle end, const EngineOptions& options, RunResult& result) {
-  for (const PendingDiagnostic& line : simulation_.take(&JobResults::lines, end)) {
+  for (const PendingDiagnostic& line : collect(&JobResults::lines, end)) {
     printing_at_ = line.cycle;
-    if (options.print) options.print(line.text);
+    if (options.print) call_host([&] { options.print(line.text); });
   }
   printing_at_.reset();
 
-  for (const PendingDiagnostic& warning : simulation_.take(&JobResults::warnings, end)) {
+  for (const PendingDiagnostic& warning : collect(&JobResults::warnings, end)) {
     if (warning.finding) {
-      if (options.findings != nullptr) options.findings->add(*warning.finding);
+      if (options.findings != nullptr) call_host([&] { options.findings->add(*warning.finding); });
       continue;
     }
-    const Pe& pe = fabric_.core(warning.core);
     // Every PE may give the same warning, so only a new one is worth its notes.
-    const Diagnostic bare{Severity::warning, reporter_.source_of(pe, warning.address), warning.text};
+    const Diagnostic bare{Severity::warning, reporter_.source_of(warning.core, warning.address),
+                          warning.text};
     if (!add_new_warnings(warnings_given_, {bare}).empty())
-      result.warnings.push_back(reporter_.describe(pe, warning, Severity::warning));
+      result.warnings.push_back(reporter_.describe(warning, Severity::warning));
   }
 }
 
@@ -186,7 +227,7 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
     }
     if (end && *end != never && now >= std::min(*end, limit)) return;
     if (now >= limit) return report(limit_reached(fabric_, now, options.max_cycles), result);
-    result.interrupted = goal.interrupted && goal.interrupted();
+    result.interrupted = is_interrupted(goal);
     if (result.interrupted) return;
 
     const Cycle next_stop = end.value_or(now < earliest_end ? earliest_end : never);
@@ -197,26 +238,35 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
       run_debugged_epoch(until, std::min(limit, soonest_end), options, result);
     else
       run_epoch(until, std::min(limit, soonest_end), options, result);
-    if (options.progress) options.progress(0, simulation_.now() - start);
+    if (options.progress) call_host([&] { options.progress(0, simulation_.now() - start); });
   }
 }
 
-void RunLoop::attach_observers(const EngineOptions& options) {
+RunLoop::Request RunLoop::agree_on_request(const EngineOptions& options) const {
+  return fabric_.regions.value_at_host(Request{
+      options.engine, options.max_cycles, options.counts, options.findings != nullptr,
+      options.profile != nullptr, options.profile != nullptr ? options.profile->activity_offset() : 0});
+}
+
+void RunLoop::attach_observers(const Request& request, const EngineOptions& options) {
   // A debugger's copy of the wafer goes back and forth, and leaves checking and counting to the original.
-  fabric_.is_checked =
-      (fabric_.is_checked || options.findings != nullptr) && debug_hooks_of(options) == nullptr;
-  fabric_.is_counted = (fabric_.is_counted || options.counts) && debug_hooks_of(options) == nullptr;
+  fabric_.is_checked = (fabric_.is_checked || request.checks) && debug_hooks_of(options) == nullptr;
+  fabric_.is_counted = (fabric_.is_counted || request.counts) && debug_hooks_of(options) == nullptr;
   if (options.observer != nullptr && debug_hooks_of(options) == nullptr) {
     fabric_.tracks_origins |= options.observer->interest.origins;
     if (!needs_stepper(options)) selected_.begin_run(simulation_, *options.observer);
   }
-  if (options.profile == nullptr) return;
+  if (!request.profiles) return;
   if (!profiler_) profiler_.emplace(fabric_, simulation_.jobs());
-  profiler_->begin(*options.profile, simulation_.now());
+  profiler_->begin(request.activity_offset, simulation_.now());
   simulation_.set_profiler(&*profiler_);
 }
 
-RunResult RunLoop::run(const Goal& goal, const EngineOptions& options) {
+RunResult RunLoop::run(const Goal& goal, EngineOptions options) {
+  const Regions& regions = fabric_.regions;
+  const Request request = agree_on_request(options);
+  options.engine = request.engine;
+  options.max_cycles = request.max_cycles;
   settle();
   // The run must be ended even if a callback throws.
   const auto end_run = [](RunLoop* loop) {
@@ -230,7 +280,7 @@ RunResult RunLoop::run(const Goal& goal, const EngineOptions& options) {
   const std::unique_ptr<RunLoop, decltype(end_run)> scope(this);
   is_running_ = true;
   history_.begin_run(options);
-  attach_observers(options);
+  attach_observers(request, options);
 
   RunResult result;
   const Cycle start = simulation_.now();
@@ -238,13 +288,16 @@ RunResult RunLoop::run(const Goal& goal, const EngineOptions& options) {
   // The start-up functions may have printed or warned.
   deliver_messages(never, options, result);
   run_to_end(goal, options, result);
-  // A profile cannot wait for `settle`.
-  if (options.profile != nullptr && simulation_.frontier() > simulation_.now())
+  // A profile cannot wait for `settle`. Nor can a spread wafer, whose next request may reach only one
+  // process.
+  if ((request.profiles || regions.is_spread()) && simulation_.frontier() > simulation_.now())
     history_.rewind(simulation_.now());
+  if (regions.is_spread()) history_.record_runs();
   result.statistics.cycles = simulation_.now() - start;
   add_counts(result, before, simulation_.counters());
   if (fabric_.is_counted) result.counts = count_report_.take(simulation_);
-  if (options.profile != nullptr) profiler_->end(result.statistics);
+  if (request.profiles) profiler_->end(result.statistics, regions.has_host() ? options.profile : nullptr);
+  if (host_failure_) std::rethrow_exception(std::exchange(host_failure_, nullptr));
   return result;
 }
 

@@ -2,6 +2,9 @@
 
 // Runs a wafer until the host's goal is met, or a fault, a deadlock or a limit ends the run. The goal is
 // looked at between epochs, at the same cycles on every engine, so all agree on where a run ends.
+//
+// On a spread wafer every process goes through this loop, and every turn that it takes rests on something
+// that all have agreed on.
 
 #include "tilevm/emulator/wse/host/count_report.hpp"
 #include "tilevm/emulator/wse/host/history.hpp"
@@ -15,7 +18,7 @@ class RunLoop {
   RunLoop(Simulation& simulation, History& history)
       : fabric_(simulation.fabric()), simulation_(simulation), history_(history) {}
 
-  RunResult run(const Goal& goal, const EngineOptions& options);
+  RunResult run(const Goal& goal, EngineOptions options);
   // An interrupted run leaves PEs ahead. Taking them back can be slow, so it waits for this call, which the
   // host makes before it looks at the wafer or changes it.
   void settle();
@@ -27,7 +30,20 @@ class RunLoop {
   Diagnostic deadlock_report(const Goal& goal);
 
  private:
-  void attach_observers(const EngineOptions& options);
+  // What the host's options ask of a run.
+  struct Request {
+    Engine engine = Engine::fast;
+    std::uint64_t max_cycles = 0;
+    bool counts = false;
+    bool checks = false;
+    bool profiles = false;
+    Cycle activity_offset = 0;
+  };
+
+  Request agree_on_request(const EngineOptions& options) const;
+  void attach_observers(const Request& request, const EngineOptions& options);
+  void call_host(const std::function<void()>& callback);
+  bool is_interrupted(const Goal& goal);
   void run_to_end(const Goal& goal, const EngineOptions& options, RunResult& result);
   // An epoch is the stretch of cycles between two looks at the goal, and this one ends at `until`. PEs may
   // run ahead of it, but not into the cycle `horizon`.
@@ -36,6 +52,7 @@ class RunLoop {
   void ask_for_breakpoints(DebugHooks& debugger);
   void repeat_until_fault(Cycle delivered, Cycle fault, const EngineOptions& options, RunResult& result);
   void finish_epoch(const EngineOptions& options, RunResult& result);
+  std::vector<PendingDiagnostic> collect(std::vector<PendingDiagnostic> JobResults::* list, Cycle end);
   void deliver_messages(Cycle end, const EngineOptions& options, RunResult& result);
   void report(const PendingDiagnostic& fault, RunResult& result);
 
@@ -52,7 +69,9 @@ class RunLoop {
   // The wafer stands at the end of this fault's cycle for good.
   std::optional<PendingDiagnostic> fault_;
   Diagnostics warnings_given_;
-  FaultReporter reporter_;
+  // What a callback of the host's has thrown during this run of a spread wafer.
+  std::exception_ptr host_failure_;
+  FaultReporter reporter_{fabric_};
   SelectedPes selected_;
   CountReport count_report_;
   // Made for the first run that is profiled.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tilevm/emulator/check/finding.hpp"
+#include "tilevm/emulator/wse/regions/message.hpp"
 #include "tilevm/emulator/wse/state/stream.hpp"
 
 namespace tilevm::wse {
@@ -34,6 +35,9 @@ struct PendingDiagnostic {
     return std::tuple(cycle, core, !address) < std::tuple(other.cycle, other.core, !other.address);
   }
 };
+
+void put_diagnostic(MessageWriter& message, const PendingDiagnostic& diagnostic);
+PendingDiagnostic get_diagnostic(MessageReader& message);
 
 // Kinds of warning. A PE gives each once.
 enum class WarningKind : std::uint8_t {

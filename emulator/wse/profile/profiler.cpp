@@ -12,15 +12,15 @@ Profiler::Profiler(const Fabric& fabric, std::span<const JobResults> jobs)
     : fabric_(fabric),
       results_(jobs.data()),
       costs_(fabric.codes.begin(), fabric.codes.end()),
-      states_(fabric.core_count()),
-      buffers_(fabric.core_count()),
+      states_(fabric.pes().size()),
+      buffers_(fabric.pes().size()),
       jobs_(jobs.size()) {
   for (const Code& code : fabric.codes) trees_.emplace_back(*code.program, profile::core_flow_of);
 }
 
-void Profiler::begin(profile::Collector& collector, Cycle now) {
+void Profiler::begin(Cycle activity_offset, Cycle now) {
   // A callback may have thrown out of the last run.
-  if (std::exchange(collector_, &collector) != nullptr) restore();
+  if (std::exchange(is_open_, true)) restore();
   first_cycle_ = now;
   for (PeState& state : states_) {
     state.account.begin(now);
@@ -30,7 +30,7 @@ void Profiler::begin(profile::Collector& collector, Cycle now) {
   }
   for (Job& job : jobs_) {
     static_cast<JobCounts&>(job) = {};
-    job.activity.set_offset(collector.activity_offset());
+    job.activity.set_offset(activity_offset);
   }
   save(now);
 }
@@ -49,45 +49,51 @@ void Profiler::restore() {
   period_ = 0;
 }
 
-void Profiler::end(const Statistics& statistics) {
+void Profiler::end(const Statistics& statistics, profile::Collector* collector) {
   Job& job = jobs_.front();
   const Cycle end = first_cycle_ + statistics.cycles;
   for (std::uint32_t core = 0; core < states_.size(); ++core) {
-    const Code* code = fabric_.core(core).code;
+    const Code* code = fabric_.pes()[core].code;
     count_segments_before(job, core, end);
     // The run's cycles leave out a stretch in which the wafer began no instruction.
     if (code != nullptr && statistics.instructions != 0)
       states_[core].account.end(end, {counts_of(job, *code).sites.data(), job.activity});
   }
-  report(*std::exchange(collector_, nullptr), statistics.instructions != 0 ? statistics.cycles : 0);
+  is_open_ = false;
+  RegionProfile profile = take_profile(statistics.instructions != 0 ? statistics.cycles : 0);
+  fabric_.regions.collect_at_host([&](MessageWriter& message) { profile.put(message); },
+                                  [&](MessageReader& message) { profile.add(message, trees_); });
+  if (collector != nullptr) profile.move_to(*collector);
 }
 
-void Profiler::report(profile::Collector& collector, Cycle cycles) {
-  for (std::uint32_t core = 0; core < states_.size(); ++core) {
-    const PeState& state = states_[core];
-    if (fabric_.core(core).code != nullptr)
-      collector.cores[core] = {.busy = state.account.busy(),
-                               .running = cycles - std::min(state.account.waited(), cycles),
-                               .transferring = state.transferring};
+RegionProfile Profiler::take_profile(Cycle cycles) {
+  RegionProfile profile{.codes = std::vector<profile::CodeCounts>(costs_.size())};
+  for (const Pe& pe : fabric_.pes()) {
+    const PeState& state = states_[core_of(pe)];
+    profile::CoreCounts& counts = profile.cores.emplace_back();
+    if (pe.code != nullptr)
+      counts = {.busy = state.account.busy(),
+                .running = cycles - std::min(state.account.waited(), cycles),
+                .transferring = state.transferring};
+    const std::uint32_t core = fabric_.core_of(pe);
     for (unsigned side = 0; side < link_count; ++side)
       if (state.hops[side] != 0)
-        collector.links.push_back({core, core_of(fabric_.neighbour(fabric_.core(core), side)),
-                                   state.hops[side], state.colours[side]});
+        profile.links.push_back(
+            {core, fabric_.neighbour_of(core, side), state.hops[side], state.colours[side]});
   }
-  for (std::size_t number = 0; number < costs_.size(); ++number) {
-    profile::CodeCounts* sum = nullptr;
-    for (Job& job : jobs_) {
-      if (job.codes.empty() || job.codes[number].sites.empty()) continue;
+  for (Job& job : jobs_) {
+    for (std::size_t number = 0; number < job.codes.size(); ++number) {
       profile::CodeCounts& code = job.codes[number];
+      if (code.sites.empty()) continue;
       costs_[number].add_ranges(code);
-      if (sum == nullptr)
-        sum = &collector.counts.codes.emplace_back(std::move(code));
+      if (profile::CodeCounts& sum = profile.codes[number]; sum.tree == nullptr)
+        sum = std::move(code);
       else
-        sum->add_sites(code);
+        sum.add_sites(code);
     }
+    profile.activity.add(std::move(job.activity));
   }
-  const profile::Collector::Lease counters = collector.lease();
-  for (Job& job : jobs_) counters->activity.add(std::move(job.activity));
+  return profile;
 }
 
 inline profile::CodeCounts& Profiler::counts_of(Job& job, const Code& code) {
@@ -102,7 +108,7 @@ inline profile::CodeCounts& Profiler::counts_of(Job& job, const Code& code) {
 }
 
 inline SegmentCounter Profiler::segment_counter(Job& job, std::uint32_t core) {
-  const Code& code = *fabric_.core(core).code;
+  const Code& code = *fabric_.pes()[core].code;
   PeState& state = states_[core];
   return {state.account, state.took_wavelet, costs_[code.number], counts_of(job, code), job.activity};
 }
@@ -180,7 +186,7 @@ void Profiler::took_wavelet_for_task(Tick& tick) {
   count_segments_before(job, core, step.cycle);
   PeState& state = states_[core];
   if (step.uses_fabric && step.cycle >= state.account.uncharged()) ++state.transferring;
-  state.account.add(step, {counts_of(job, *fabric_.core(core).code).sites.data(), job.activity});
+  state.account.add(step, {counts_of(job, *fabric_.pes()[core].code).sites.data(), job.activity});
 }
 
 void Profiler::stream_moved(Tick& tick, const Stream& stream, bool uses_fabric) {
@@ -345,7 +351,7 @@ void Profiler::repeat_steps(std::uint32_t core, std::uint64_t times, PeriodSteps
       add_step(job, core, {.cycle = begin + offset, .thread = thread, .site = counter, .uses_fabric = true});
   if (times == 0) return;
 
-  profile::CodeCounts& counts = counts_of(job, *fabric_.core(core).code);
+  profile::CodeCounts& counts = counts_of(job, *fabric_.pes()[core].code);
   Cycle uncharged = account.uncharged();
   std::uint64_t busy = 0;
   std::uint64_t waited = 0;

@@ -7,6 +7,7 @@
 #include "tilevm/emulator/profile/call_stack.hpp"
 #include "tilevm/emulator/profile/collector.hpp"
 #include "tilevm/emulator/wse/pe/tick.hpp"
+#include "tilevm/emulator/wse/profile/region_profile.hpp"
 #include "tilevm/emulator/wse/profile/segment_counter.hpp"
 
 namespace tilevm::wse {
@@ -16,9 +17,10 @@ class Profiler final : public ProfileHooks {
   // `jobs` holds the results of every tick.
   Profiler(const Fabric& fabric, std::span<const JobResults> jobs);
 
-  // Call these two round a run, with no PE ahead.
-  void begin(profile::Collector& collector, Cycle now);
-  void end(const Statistics& statistics);
+  // Call these two round a run, with no PE ahead. `end` is collective, and only the host's process has a
+  // collector.
+  void begin(Cycle activity_offset, Cycle now);
+  void end(const Statistics& statistics, profile::Collector* collector);
 
   // For a rewind, which can go back to the last `save`. `begin` counts as one. No PE may be ahead.
   void save(Cycle now);
@@ -100,7 +102,8 @@ class Profiler final : public ProfileHooks {
   // How many PEs have a step of each thread in each cycle of the watched period.
   using PeriodSteps = std::vector<std::array<std::uint32_t, thread_count>>;
 
-  std::uint32_t core_of(const Pe& pe) const { return &pe - &fabric_.core(0); }
+  // The profiler numbers cores within its region.
+  std::uint32_t core_of(const Pe& pe) const { return fabric_.index_of(pe); }
   Job& job_of(const Tick& tick) { return jobs_[&tick.results - results_]; }
   profile::CodeCounts& counts_of(Job& job, const Code& code);
   SegmentCounter segment_counter(Job& job, std::uint32_t core);
@@ -110,7 +113,7 @@ class Profiler final : public ProfileHooks {
   void add_step(Job& job, std::uint32_t core, const profile::Issued& step);
   PeBuffers* watched_buffers(const Tick& tick);
   void repeat_steps(std::uint32_t core, std::uint64_t times, PeriodSteps& step_counts);
-  void report(profile::Collector& collector, Cycle cycles);
+  RegionProfile take_profile(Cycle cycles);
 
   const Fabric& fabric_;
   const JobResults* results_;
@@ -120,7 +123,8 @@ class Profiler final : public ProfileHooks {
   std::vector<PeState> states_;
   std::vector<PeBuffers> buffers_;
   std::vector<Job> jobs_;
-  profile::Collector* collector_ = nullptr;
+  // `begin` has been called, and `end` not yet.
+  bool is_open_ = false;
   Cycle first_cycle_ = 0;
 
   Cycle saved_at_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The reports on a wafer that has gone quiet with work left.
+// The reports on a wafer that has gone quiet with work left. All are collective, and only the host's process
+// gets their details.
 
 #include "tilevm/emulator/wse/report/fault_report.hpp"
 #include "tilevm/emulator/wse/wafer.hpp"
@@ -14,7 +15,7 @@ bool has_unfinished_work(const Fabric& fabric);
 Diagnostics undelivered_wavelets(const Fabric& fabric);
 
 // A line for each wait of one PE, with its cause.
-std::string describe_waits(const Fabric& fabric, const Pe& pe);
+std::string describe_waits(const Fabric& fabric, std::uint32_t core);
 
 // Says who waits for what in a wafer that has gone quiet, and where the missing wavelets are.
 Diagnostic explain_deadlock(const Fabric& fabric, const Goal& goal, Cycle cycle, FaultReporter& reporter);

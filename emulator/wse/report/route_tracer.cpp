@@ -6,29 +6,28 @@
 namespace tilevm::wse {
 namespace {
 
-// The PEs and colours that a trace has passed. One that comes up again shows a circle.
-using Visited = std::set<std::pair<const Pe*, unsigned>>;
+// The cores and colours that a trace has passed. One that comes up again shows a circle.
+using Visited = std::set<std::pair<std::uint32_t, unsigned>>;
 
 bool is_routed(const Lane* lane) { return lane != nullptr && lane->current != SwitchPosition{}; }
 
 bool is_full_towards(const Lane& lane, unsigned side) {
-  return (lane.current.tx >> side & 1) != 0 && lane.downstream[side] != nullptr &&
-         lane.downstream[side]->inputs[opposite(side)]->full();
-}
-
-// Only the PE itself can end a teardown.
-Cause in_teardown(const Pe& pe, std::string text) {
-  return {is_waiting(pe) ? Blame::other_wait : Blame::idle_pe, std::move(text), &pe};
-}
-
-// A PE with a teardown handler for the colour sets routes as it goes, and may not yet have come to this one.
-Cause wrong_route(const Pe& pe, unsigned colour, std::string text) {
-  const bool may_change = pe.tasks.other_entries.find(Tasks::first_handler + colour).has_value();
-  if (may_change && is_waiting(pe)) return {Blame::other_wait, std::move(text), &pe};
-  return {Blame::route, std::move(text)};
+  return (lane.current.tx >> side & 1) != 0 && lane.outputs[side] != nullptr && lane.outputs[side]->full();
 }
 
 }  // namespace
+
+// Only the PE itself can end a teardown.
+Cause RouteTracer::in_teardown(const Pe& pe, std::string text) const {
+  return {is_waiting(pe) ? Blame::other_wait : Blame::idle_pe, std::move(text), fabric_.core_of(pe)};
+}
+
+// A PE with a teardown handler for the colour sets routes as it goes, and may not yet have come to this one.
+Cause RouteTracer::wrong_route(const Pe& pe, unsigned colour, std::string text) const {
+  const bool may_change = pe.tasks.other_entries.find(Tasks::first_handler + colour).has_value();
+  if (may_change && is_waiting(pe)) return {Blame::other_wait, std::move(text), fabric_.core_of(pe)};
+  return {Blame::route, std::move(text)};
+}
 
 std::string route_of(const Lane& lane) {
   const std::string sides = route_text({.positions = {lane.current}});
@@ -36,20 +35,20 @@ std::string route_of(const Lane& lane) {
                                   : fmt::format("{}, at switch position {}", sides, lane.route.position);
 }
 
-Cause why_not_sending(const Pe& pe, unsigned colour) {
+Cause RouteTracer::why_not_sending(const Pe& pe, unsigned colour) const {
   const Lane* lane = pe.router.lanes[colour];
   const std::uint64_t sent = lane != nullptr ? lane->sent : 0;
   return {is_waiting(pe) ? Blame::other_wait : Blame::idle_pe,
           fmt::format("the sender is {}, which has sent {} on colour {} and {}", name_of(pe), wavelets(sent),
                       colour, is_waiting(pe) ? "is itself waiting" : "has nothing left to run"),
-          &pe};
+          fabric_.core_of(pe)};
 }
 
 Cause RouteTracer::why_stuck(const Pe* pe, unsigned colour, unsigned side) {
   Visited visited;
   while (true) {
     const Lane& source = *pe->router.lanes[colour];
-    explained_.insert(source.inputs[side]);
+    explained_.emplace(fabric_.core_of(*pe), colour, side);
     const std::string place =
         fmt::format("{} of colour {} from {} {} stuck at {}", wavelets(source.inputs[side]->size()), colour,
                     side_names[side], source.inputs[side]->size() == 1 ? "is" : "are", name_of(*pe));
@@ -58,14 +57,13 @@ Cause RouteTracer::why_stuck(const Pe* pe, unsigned colour, unsigned side) {
       if (is_behind_another_message(source, side, exit))
         return {Blame::other_wait, place + ", behind another message"};
       if (exit == ramp) return why_unread(*pe, colour);
-      if (source.downstream[exit] == nullptr)
-        return {Blame::route, place + ", with a header that names no PE"};
-      pe = &fabric_.neighbour(*pe, exit);
+      if (source.outputs[exit] == nullptr) return {Blame::route, place + ", with a header that names no PE"};
+      pe = &view_.neighbour(*pe, exit);
       side = opposite(exit);
       continue;
     }
     if (side != ramp && (fabric_.outward_sides(*pe) >> side & 1) == 0 &&
-        fabric_.neighbour(*pe, side).router.carries_messages(colour))
+        view_.neighbour(*pe, side).router.carries_messages(colour))
       return {Blame::route, place + ", which has not called init() of <message_passing>"};
     const std::uint32_t receivers = pe->router.receivers(colour, side);
     if (receivers == 0)
@@ -77,7 +75,7 @@ Cause RouteTracer::why_stuck(const Pe* pe, unsigned colour, unsigned side) {
     if ((lane->current.rx >> side & 1) == 0)
       return wrong_route(
           *pe, colour, fmt::format("{}, whose route ({}) does not take from there", place, route_of(*lane)));
-    if (!visited.emplace(pe, colour).second)
+    if (!visited.emplace(fabric_.core_of(*pe), colour).second)
       return {Blame::route, place + ", on a route that runs in a circle"};
     if ((lane->current.tx & ramp_bit) != 0 && lane->delivery && lane->delivery->full())
       return why_unread(*pe, colour);
@@ -85,20 +83,20 @@ Cause RouteTracer::why_stuck(const Pe* pe, unsigned colour, unsigned side) {
     side = 0;
     while (side < ramp && !is_full_towards(*lane, side)) ++side;
     if (side == ramp) return {Blame::other_wait, place};
-    pe = &fabric_.neighbour(*pe, side);
+    pe = &view_.neighbour(*pe, side);
     side = opposite(side);
   }
 }
 
 Cause RouteTracer::why_unread(const Pe& pe, unsigned colour) {
   Cause cause = describe_unread(pe, colour);
-  if (cause.blame != Blame::route) cause.awaited = &pe;
+  if (cause.blame != Blame::route) cause.awaited = fabric_.core_of(pe);
   return cause;
 }
 
 Cause RouteTracer::describe_unread(const Pe& pe, unsigned colour) {
   const Pipe& pipe = *pe.router.lanes[colour]->delivery;
-  explained_.insert(&pipe);
+  explained_.emplace(fabric_.core_of(pe), colour, delivery);
   const std::string place = fmt::format("{} of colour {} {} unread at {}", wavelets(pipe.size()), colour,
                                         pipe.size() == 1 ? "lies" : "lie", name_of(pe));
   const std::optional<unsigned> id = data_task_of(fabric_.chip, pe, colour);
@@ -133,7 +131,7 @@ Cause RouteTracer::trace_upstream(const Pe* pe, unsigned colour, unsigned toward
       return wrong_route(*pe, colour,
                          fmt::format("the route of colour {} at {} ({}) does not lead to {}", colour,
                                      name_of(*pe), route_of(*lane), side_names[towards]));
-    if (!visited.emplace(pe, colour).second)
+    if (!visited.emplace(fabric_.core_of(*pe), colour).second)
       return {Blame::route,
               fmt::format("the route of colour {} runs in a circle through {}", colour, name_of(*pe))};
 
@@ -150,7 +148,7 @@ Cause RouteTracer::trace_upstream(const Pe* pe, unsigned colour, unsigned toward
           lane->host ? Blame::missing_input : Blame::route,
           fmt::format("{} takes colour {} from {}, outside the rectangle, and nothing more comes from there",
                       name_of(*pe), colour, side_names[side])};
-    pe = &fabric_.neighbour(*pe, side);
+    pe = &view_.neighbour(*pe, side);
     towards = opposite(side);
   }
 }

@@ -27,12 +27,12 @@ enum class Blame : std::uint8_t {
 struct Cause {
   Blame blame = Blame::other_wait;
   std::string text;
-  // The PE that would have to do something, if the cause is not in a route.
-  const Pe* awaited = nullptr;
+  // The core that would have to do something, if the cause is not in a route.
+  std::optional<std::uint32_t> awaited;
 };
 
 struct Wait {
-  const Pe* pe = nullptr;
+  std::uint32_t core = 0;
   // The address of the instruction that waits, if there is one.
   std::optional<std::uint16_t> address;
   std::string text;

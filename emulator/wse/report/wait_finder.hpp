@@ -3,9 +3,8 @@
 // Lists everything that waits in a quiet wafer, and ranks the waits by how likely each is to be the cause of
 // the rest.
 
+#include "tilevm/emulator/wse/report/wafer_view.hpp"
 #include "tilevm/emulator/wse/report/wait.hpp"
-#include "tilevm/emulator/wse/state/fabric.hpp"
-#include "tilevm/emulator/wse/wafer.hpp"
 
 namespace tilevm::wse {
 
@@ -16,12 +15,12 @@ struct Waits {
   std::size_t untraced = 0;
 };
 
-Waits find_waits(const Fabric& fabric, const Goal& goal);
+Waits find_waits(WaferView& view, const Goal& goal);
 
 // One PE's waits for streams, tasks and the host's call.
-std::vector<Wait> find_waits_of(const Fabric& fabric, const Pe& pe);
+std::vector<Wait> find_waits_of(WaferView& view, std::uint32_t core);
 
 // An entry for each obstacle at which wavelets have stopped.
-std::vector<Wait> find_stuck_wavelets(const Fabric& fabric);
+std::vector<Wait> find_stuck_wavelets(WaferView& view);
 
 }  // namespace tilevm::wse

@@ -234,11 +234,7 @@ class Crossbar {
     return *(lane.outputs[side] = &link(*lane.downstream[side], opposite(side)));
   }
 
-  Pipe& link(Lane& lane, unsigned side) {
-    const unsigned depth = tick_.chip().link_depth;
-    if (!lane.inputs[side]) lane.inputs[side] = Pipe::make(tick_.results.arena, depth, depth);
-    return *lane.inputs[side];
-  }
+  Pipe& link(Lane& lane, unsigned side) { return lane.link(side, tick_.chip(), tick_.results.arena); }
 
   // A pipe that is not full lacks room only in this cycle.
   void wait_for_room(Pipe& pipe) {

@@ -33,30 +33,41 @@ void save_memory(const Pe& pe, Spool& spool) {
   each_bit(used, [&](unsigned number) { spool.append(piece_of(pe, number)); });
 }
 
+std::string name_of_pe_at(std::uint32_t x, std::uint32_t y) { return fmt::format("PE ({}, {})", x, y); }
+
 }  // namespace
 
-Fabric::Fabric(std::shared_ptr<const Image> source, Lowering lowering)
+Fabric::Fabric(std::shared_ptr<const Image> source, Lowering lowering, Peers* peers)
     : image(std::move(source)),
       chip(as_wse(*image->chip)),
       layout(layout_of(*image)),
+      regions(peers, layout.height),
       neighbour_offsets_{-1, 1, layout.width, -std::ptrdiff_t{layout.width}},
-      memory_(core_count() * memory_spacing(chip)) {
+      first_core_(regions.own_rows().first * layout.width),
+      placements_(core_count()),
+      memory_(memory_spacing(chip) * regions.own_rows().count() * layout.width) {
   for (const Program& program : image->programs) codes.emplace_back(program, codes.size(), lowering);
   place();
 }
 
 void Fabric::place() {
-  const std::size_t count = core_count();
-  pes_ = {arena_.allocate<Pe>(count), count};
-  for (std::size_t index = 0; index < count; ++index) {
-    Pe& pe = *new (&pes_[index]) Pe;
-    pe.x = static_cast<std::uint16_t>(index % layout.width);
-    pe.y = static_cast<std::uint16_t>(index / layout.width);
+  const Rows rows = regions.own_rows();
+  const Rows with_ghosts{std::max(rows.first, 1U) - 1, std::min(rows.end + 1, layout.height)};
+  const std::size_t width = layout.width;
+  const std::span all(arena_.allocate<Pe>(with_ghosts.count() * width), with_ghosts.count() * width);
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    Pe& pe = *new (&all[index]) Pe;
+    pe.x = static_cast<std::uint16_t>(index % width);
+    pe.y = static_cast<std::uint16_t>(with_ghosts.first + index / width);
   }
+  pes_ = all.subspan((rows.first - with_ghosts.first) * width, rows.count() * width);
+
   for (const PlacedProgram& entry : layout.programs) {
     const Code& code = codes[entry.program];
     const std::uint32_t packed = round_up(code.stack + packed_stack, cache_line) | cache_line;
     entry.region.for_each([&](std::uint32_t x, std::uint32_t y) {
+      placements_[y * width + x] = &entry;
+      if (!rows.contains(y)) return;
       Pe& pe = at(x, y);
       pe.code = &code;
       pe.state = Pe::State::idle;
@@ -72,15 +83,24 @@ void Fabric::place() {
   }
   for (const PlacedRoute& entry : layout.routes)
     entry.region.for_each([&](std::uint32_t x, std::uint32_t y) {
+      if (!rows.contains(y)) return;
       lane(at(x, y), entry.colour).set_route(entry.route);
       at(x, y).router.has_swaps |= entry.route.swap_x || entry.route.swap_y;
     });
 }
 
+std::string Fabric::core_name(std::uint32_t core) const {
+  return name_of_pe_at(core % layout.width, core / layout.width);
+}
+
+const Code* Fabric::code_of(std::uint32_t core) const {
+  return placements_[core] != nullptr ? &codes[placements_[core]->program] : nullptr;
+}
+
 // Moves a packed memory to the PE's full-sized place in `memory_`.
 void Fabric::unpack(Pe& pe) {
   if (pe.resident == chip.memory_size) return;
-  std::uint8_t* whole = memory_.data() + core_of(pe) * memory_spacing(chip);
+  std::uint8_t* whole = memory_.data() + index_of(pe) * memory_spacing(chip);
   std::copy_n(pe.memory, pe.resident, whole);
   pe.memory = whole;
   pe.resident = chip.memory_size;
@@ -162,7 +182,7 @@ void Fabric::reload() {
   place();
 }
 
-std::string name_of(const Pe& pe) { return fmt::format("PE ({}, {})", pe.x, pe.y); }
+std::string name_of(const Pe& pe) { return name_of_pe_at(pe.x, pe.y); }
 
 std::string name_of_thread(std::uint32_t thread) {
   return thread == main_thread ? "main thread" : fmt::format("microthread {}", thread - 1);

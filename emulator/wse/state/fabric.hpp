@@ -1,11 +1,16 @@
 #pragma once
 
-// The state of a whole wafer: its PEs with their memories and routers, and what the host has queued for them.
+// The state of a wafer: its PEs with their memories and routers, and what the host has queued for them.
+//
+// If the wafer is spread, a fabric has only the PEs of its own region. A row of *ghosts* then stands in for
+// each neighbouring region, so that a tick need not know where a boundary lies (engine/boundaries.hpp). A
+// ghost is always due in cycle 0, so nothing can bring it forward, and no engine ticks it.
 
 #include <algorithm>
 #include <deque>
 #include <mutex>
 
+#include "tilevm/emulator/wse/regions/regions.hpp"
 #include "tilevm/emulator/wse/state/pe.hpp"
 
 namespace tilevm::wse {
@@ -24,28 +29,49 @@ struct HostCall {
 
 class Fabric {
  public:
-  // Places programs and routes. Throws Error.
-  Fabric(std::shared_ptr<const Image> source, Lowering lowering);
+  // Places programs and routes. `peers` may be null. Throws Error.
+  Fabric(std::shared_ptr<const Image> source, Lowering lowering, Peers* peers);
 
+  // The region's PEs, in the order of the cores' numbers. `at` and `core` reach only these.
+  std::span<Pe> pes() { return pes_; }
+  std::span<const Pe> pes() const { return pes_; }
+  std::uint32_t index_of(const Pe& pe) const { return &pe - pes_.data(); }
+  bool owns(std::uint32_t core) const { return core - first_core_ < pes_.size(); }
   Pe& at(std::uint32_t x, std::uint32_t y) { return core(y * layout.width + x); }
   const Pe& at(std::uint32_t x, std::uint32_t y) const { return core(y * layout.width + x); }
-  Pe& core(std::uint32_t number) { return pes_[number]; }
-  const Pe& core(std::uint32_t number) const { return pes_[number]; }
+  Pe& core(std::uint32_t number) { return pes_[number - first_core_]; }
+  const Pe& core(std::uint32_t number) const { return pes_[number - first_core_]; }
+
+  // These are for any core of the wafer.
   std::uint32_t core_of(const Pe& pe) const { return pe.y * layout.width + pe.x; }
   std::uint32_t core_count() const { return layout.width * layout.height; }
+  std::uint32_t owner_of(std::uint32_t core) const { return regions.owner_of_row(core / layout.width); }
+  std::string core_name(std::uint32_t core) const;
+  // Both are null for a PE that only routes.
+  const PlacedProgram* placement_of(std::uint32_t core) const { return placements_[core]; }
+  const Code* code_of(std::uint32_t core) const;
 
   // The side must not be an outward one.
   template <class MaybeConstPe>
   MaybeConstPe& neighbour(MaybeConstPe& pe, unsigned side) const {
     return (&pe)[neighbour_offsets_[side]];
   }
+  std::uint32_t neighbour_of(std::uint32_t core, unsigned side) const {
+    return core + neighbour_offsets_[side];
+  }
   // The sides that face out of the rectangle.
   Sides outward_sides(const Pe& pe) const {
     return (pe.x == 0 ? bit_of(Side::west) : 0) | (pe.x + 1U == layout.width ? bit_of(Side::east) : 0) |
            (pe.y == 0 ? bit_of(Side::north) : 0) | (pe.y + 1U == layout.height ? bit_of(Side::south) : 0);
   }
+  // The sides whose neighbours are ghosts.
+  Sides boundary_sides(const Pe& pe) const {
+    const Rows rows = regions.own_rows();
+    return ((pe.y == rows.first ? bit_of(Side::north) : 0) |
+            (pe.y + 1U == rows.end ? bit_of(Side::south) : 0)) &
+           ~outward_sides(pe);
+  }
 
-  // In the order of the cores' numbers.
   void for_each_pe(auto visit) { std::ranges::for_each(pes_, visit); }
   void for_each_pe(auto visit) const { std::ranges::for_each(std::span<const Pe>(pes_), visit); }
 
@@ -78,6 +104,7 @@ class Fabric {
   const std::shared_ptr<const Image> image;
   const Chip& chip;
   const Layout layout;
+  const Regions regions;
   std::deque<Code> codes;
   // The PEs see only the first `queued_calls`. The rest are still to come in a replay.
   std::vector<HostCall> calls;
@@ -98,6 +125,9 @@ class Fabric {
 
   // By side, how far away the neighbour lies in `pes_`.
   std::array<std::ptrdiff_t, 4> neighbour_offsets_;
+  std::uint32_t first_core_;
+  // By core.
+  std::vector<const PlacedProgram*> placements_;
   MappedMemory memory_;
   Arena arena_;
   std::span<Pe> pes_;

@@ -29,12 +29,15 @@ class Pipe {
   Pipe(const Pipe&) = delete;
 
   unsigned places() const { return places_; }
+  // The pipe with its places, as they lie in the arena.
+  ByteView bytes() const { return {bytes_in(*this).data(), sizeof(Pipe) + places_ * sizeof(Entry)}; }
   void set_capacity(unsigned capacity) { capacity_ = static_cast<std::uint8_t>(capacity); }
   unsigned size() const { return size_; }
   bool empty() const { return size_ == 0; }
   bool full() const { return size_ >= capacity_; }
   // The place of a wavelet that was taken in this cycle is free only in the next.
   bool has_room(Cycle now) const { return size_ + (last_pop_ == now ? 1 : 0) < capacity_; }
+  bool was_popped_in(Cycle cycle) const { return last_pop_ == cycle; }
 
   // Cycles until the first wavelet can be taken.
   unsigned delay(Cycle now) const {
@@ -44,10 +47,8 @@ class Pipe {
 
   bool front_is_data() const { return (entries()[head_].stamp & flag_mask) == 0; }
 
-  Wavelet front() const {
-    const Entry& entry = entries()[head_];
-    return {entry.payload, (entry.stamp & control_flag) != 0, (entry.stamp & advance_flag) != 0};
-  }
+  Wavelet front() const { return wavelet_at(head_); }
+  Wavelet back() const { return wavelet_at(wrapped(head_ + size_ - 1)); }
 
   void push(Wavelet wavelet, Cycle arrival) {
     const std::uint32_t flags =
@@ -116,6 +117,11 @@ class Pipe {
 
   Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
   const Entry* entries() const { return reinterpret_cast<const Entry*>(this + 1); }
+
+  Wavelet wavelet_at(unsigned place) const {
+    const Entry& entry = entries()[place];
+    return {entry.payload, (entry.stamp & control_flag) != 0, (entry.stamp & advance_flag) != 0};
+  }
 
   // A wavelet that has already arrived gives a difference that wraps round to a large number.
   static unsigned cycles_left(const Entry& entry, Cycle now) {

@@ -32,7 +32,8 @@ struct alignas(64) Lane {
   // The same colour in those neighbours.
   std::array<Lane*, 4> downstream{};
   // For the deadlock report: how many wavelets the PE has sent on this colour, and how many have left the
-  // rectangle with nobody there to take them.
+  // rectangle with nobody there to take them. In a ghost, `sent` is how many of the waiting wavelets have
+  // been sent on to the real PE.
   std::uint64_t sent = 0;
   std::uint64_t lost = 0;
   // The pipe down the ramp into the PE's input queue.
@@ -48,6 +49,12 @@ struct alignas(64) Lane {
   bool swaps(unsigned side) const {
     if (side == ramp) return route.swap_x && route.swap_y;
     return is_along_x(side) ? route.swap_x : route.swap_y;
+  }
+
+  // The pipe that brings wavelets over one of the four links. It is made on first use.
+  Pipe& link(unsigned side, const Chip& chip, Arena& arena) {
+    if (inputs[side] == nullptr) inputs[side] = Pipe::make(arena, chip.link_depth, chip.link_depth);
+    return *inputs[side];
   }
 
   void set_route(const Route& changed);

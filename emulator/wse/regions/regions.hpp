@@ -1,0 +1,95 @@
+#pragma once
+
+// How a wafer's rows are shared among processes, and how those come to agree. Each process has a band of
+// rows, its region, and the bands lie in the order of the processes from north to south. If there are more
+// processes than rows, the last ones have none.
+//
+// A wafer in one process is a single region. Agreeing then costs nothing, so the rest of the emulator need
+// not treat it apart.
+
+#include "tilevm/emulator/peers.hpp"
+#include "tilevm/emulator/wse/regions/message.hpp"
+
+namespace tilevm::wse {
+
+struct Rows {
+  std::uint32_t count() const { return end - first; }
+  bool contains(std::uint32_t y) const { return y - first < count(); }
+
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
+
+class Regions {
+ public:
+  // The process that has the host.
+  static constexpr std::uint32_t host = 0;
+
+  // `peers` may be null.
+  Regions(Peers* peers, std::uint32_t height);
+
+  bool is_spread() const { return count_ > 1; }
+  std::uint32_t count() const { return count_; }
+  bool has_host() const { return number_ == host; }
+
+  Rows rows_of(std::uint32_t process) const;
+  Rows own_rows() const { return own_rows_; }
+  std::uint32_t owner_of_row(std::uint32_t y) const;
+
+  void send(std::uint32_t process, MessageWriter& message) const { peers_->send(process, message.take()); }
+  MessageReader receive(std::uint32_t process) const { return MessageReader(peers_->receive(process)); }
+
+  // The rest is collective: every process must make the same call.
+
+  // Every process's message, by process.
+  std::vector<MessageReader> share(MessageWriter& message) const;
+
+  // Joins all processes' values, in their order, with `join(so_far, next)`.
+  template <class Value>
+  Value combine(const Value& own, auto join) const {
+    if (!is_spread()) return own;
+    MessageWriter message;
+    message.put(own);
+    std::vector<MessageReader> all = share(message);
+    auto whole = all.front().get<Value>();
+    for (MessageReader& next : std::span(all).subspan(1)) join(whole, next.get<Value>());
+    return whole;
+  }
+
+  bool any(bool own) const {
+    return combine(own, [](bool& whole, bool next) { whole = whole || next; });
+  }
+  bool all(bool own) const { return !any(!own); }
+  std::uint64_t least(std::uint64_t own) const {
+    return combine(own, [](std::uint64_t& whole, std::uint64_t next) { whole = std::min(whole, next); });
+  }
+  template <class Value>
+  Value value_at_host(const Value& own) const {
+    return combine(own, [](Value&, const Value&) {});
+  }
+
+  // Each process without the host calls `write(MessageWriter&)`. The host's then calls `read(MessageReader&)`
+  // for each of those messages, in the order of the processes.
+  void collect_at_host(auto write, auto read) const {
+    if (!has_host()) {
+      MessageWriter message;
+      write(message);
+      return send(host, message);
+    }
+    for (std::uint32_t process = 1; process < count_; ++process) {
+      MessageReader message = receive(process);
+      read(message);
+    }
+  }
+
+ private:
+  Peers* peers_;
+  std::uint32_t number_;
+  std::uint32_t count_;
+  std::uint32_t height_;
+  // How many processes have rows.
+  std::uint32_t bands_;
+  Rows own_rows_;
+};
+
+}  // namespace tilevm::wse
