@@ -15,11 +15,13 @@ tilevm_add_tests(wse REFERENCE
   random_sessions_test.cpp
   random_traffic_test.cpp
   random_wafer.cpp
+  regions_test.cpp
   rewind_test.cpp
   scalar_cases.cpp
   service_cases.cpp
   streams_test.cpp
   text_test.cpp
+  thread_peers.cpp
   timing_test.cpp
   vector_cases.cpp)
 add_dependencies(test_wse tilevm_commands)

@@ -1,9 +1,11 @@
 #include "tilevm/tests/wse/harness.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "tilevm/emulator/observer.hpp"
 #include "tilevm/isa/wse/chip.hpp"
+#include "tilevm/tests/wse/spread_wafer.hpp"
 
 namespace tilevm::wse::testing {
 namespace {
@@ -75,7 +77,7 @@ struct IdleObserver : Observer {
 
 Outcome launch(const std::shared_ptr<const Image>& image, const Variant& variant, std::uint64_t max_cycles) {
   Outcome outcome;
-  outcome.machine = make_wafer(image, variant.wafer);
+  outcome.machine = variant.load(image);
   EngineOptions options = variant.options;
   options.max_cycles = max_cycles;
   options.print = [&](std::string_view line) { outcome.printed += line; };
@@ -85,7 +87,8 @@ Outcome launch(const std::shared_ptr<const Image>& image, const Variant& variant
 
 std::vector<std::string> everything_in(const Outcome& outcome) {
   std::vector<std::string> parts = state_of(*outcome.machine);
-  parts.insert(parts.begin(), summary_of(outcome) + outcome.printed);
+  parts.insert(parts.begin(),
+               summary_of(outcome) + outcome.printed + render(outcome.machine->check_end_of_run()));
   return parts;
 }
 
@@ -114,6 +117,28 @@ const std::vector<Variant>& fast_variants() {
       {"native code", {.jobs = 1, .compiles_at_once = true}},
       {"two host threads", {.jobs = 2}, {.checkpoint_period = 7}},
       {"an observer", {.jobs = 1, .observer = &idle_observer}}};
+  return variants;
+}
+
+std::unique_ptr<Wafer> Variant::load(const std::shared_ptr<const Image>& image) const {
+  if (processes == 1) return make_wafer(image, wafer);
+  return std::make_unique<SpreadWafer>(image, wafer, processes);
+}
+
+Variant spread_variant(std::uint32_t seed) {
+  std::mt19937 random(seed);
+  const std::uint32_t processes = std::array{2, 2, 3, 5}[random() % 4];
+  return {fmt::format("{} regions", processes),
+          {.engine = random() % 2 == 0 ? Engine::fast : Engine::interpreter,
+           .jobs = random() % 4 == 0 ? 2U : 1U,
+           .compiles_at_once = true},
+          {.checkpoint_period = static_cast<std::uint32_t>(random() % 4)},
+          processes};
+}
+
+std::vector<Variant> all_variants(std::uint32_t seed) {
+  std::vector<Variant> variants = fast_variants();
+  variants.push_back(spread_variant(seed));
   return variants;
 }
 
@@ -157,7 +182,9 @@ bool check_same(const std::vector<std::string>& found, const std::vector<std::st
 Outcome run_to_any_end(const std::shared_ptr<const Image>& image, std::uint64_t max_cycles) {
   Outcome stepped = launch(image, {"the stepper", {Engine::step}}, max_cycles);
   const std::vector<std::string> expected = everything_in(stepped);
-  for (const Variant& variant : fast_variants()) {
+  const Layout& layout = stepped.machine->layout();
+  for (const Variant& variant :
+       layout.height > 1 ? all_variants(stepped.statistics.cycles) : fast_variants()) {
     INFO(variant.name);
     check_same(everything_in(launch(image, variant, max_cycles)), expected);
   }

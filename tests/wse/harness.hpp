@@ -43,10 +43,18 @@ struct Variant {
   std::string name;
   EngineOptions options;
   WaferOptions wafer;
+  // How many threads the wafer is spread over, as if they were processes.
+  std::uint32_t processes = 1;
+
+  std::unique_ptr<Wafer> load(const std::shared_ptr<const Image>& image) const;
 };
 
 // The interpreter, native code, two host threads and an observer, some with frequent checkpoints.
 const std::vector<Variant>& fast_variants();
+// 2, 3 or 5 processes, with an engine, host threads and checkpoints that the seed also chooses.
+Variant spread_variant(std::uint32_t seed);
+// The fast variants, and the seed's spread one.
+std::vector<Variant> all_variants(std::uint32_t seed);
 
 // The statistics, the fault and the warnings.
 std::string summary_of(const LaunchResult& result);
@@ -55,7 +63,8 @@ std::vector<std::string> state_of(const Wafer& wafer);
 // Checks that the lists are equal, and shows the first entry that is not.
 bool check_same(const std::vector<std::string>& found, const std::vector<std::string>& expected);
 
-// Launches `main` on the stepper and on each of the fast variants, and checks that all end alike.
+// Launches `main` on the stepper and on each of the fast variants, and checks that all end alike. A wafer of
+// several rows also runs on regions.
 Outcome run_to_any_end(const std::shared_ptr<const Image>& image, std::uint64_t max_cycles = 1'000'000);
 
 // The same, for a program that must neither fault nor warn.

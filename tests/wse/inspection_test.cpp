@@ -23,7 +23,7 @@ enum class Inspector : std::uint8_t { model, profiler, selection, both };
 Inspection inspect(const std::shared_ptr<const Image>& image, std::uint32_t seed, const Variant& variant,
                    Inspector inspector) {
   std::mt19937 random(seed);
-  const auto wafer = make_wafer(image, variant.wafer);
+  const auto wafer = variant.load(image);
   test::ProfileModel model;
   test::SelectedSteps steps(seed, 4000);
   profile::Collector collector;
@@ -87,7 +87,7 @@ TEST_CASE("profiles of random wafers are the model's on every engine") {
     const Inspection stepped = inspect(image, seed, stepping(), Inspector::profiler);
     REQUIRE(stepped.profile.difference_from(expected.profile) == "");
     faulted += expected.has_faulted ? 1 : 0;
-    for (const Variant& variant : fast_variants()) {
+    for (const Variant& variant : all_variants(seed)) {
       INFO(variant.name);
       const Inspection seen = inspect(image, seed, variant, Inspector::profiler);
       REQUIRE(seen.profile.difference_from(stepped.profile) == "");

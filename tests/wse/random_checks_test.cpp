@@ -12,7 +12,7 @@ std::vector<std::string> run_session(const std::shared_ptr<const Image>& image, 
                                      const Variant& variant, check::FindingSink* findings,
                                      std::uint64_t& batched_cycles) {
   std::mt19937 random(seed);
-  const auto wafer = make_wafer(image, variant.wafer);
+  const auto wafer = variant.load(image);
   EngineOptions options = variant.options;
   options.findings = findings;
   std::vector<std::string> endings;
@@ -46,7 +46,7 @@ TEST_CASE("--check makes the stepper's findings on random wafers") {
     const std::vector<std::string> plain = run_session(image, seed, stepper, nullptr, batched_cycles);
     REQUIRE(test::first_difference(run_session(image, seed, stepper, &stepped, batched_cycles), plain) == "");
     races += stepped.count(check::Kind::race);
-    for (const Variant& variant : fast_variants()) {
+    for (const Variant& variant : all_variants(seed)) {
       INFO(variant.name);
       test::FindingList findings;
       REQUIRE(test::first_difference(run_session(image, seed, variant, &findings, batched_cycles), plain) ==

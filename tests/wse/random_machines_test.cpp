@@ -46,10 +46,14 @@ TEST_CASE("random wafers on random machines have the same results and counts on 
     CAPTURE(seed);
     const auto image = test::on_random_machine(*random_wafer::generate(seed), seed);
     if (!can_be_loaded(image)) continue;
-    sum.add(test::check_counts_agree([&] { return make_wafer(image, {.checkpoint_period = seed % 4}); },
-                                     [&](Machine& machine, const EngineOptions& options) {
-                                       return make_random_calls(static_cast<Wafer&>(machine), options, seed);
-                                     }));
+    // One of the three wafers that follow the stepper's is spread.
+    const Variant whole{.wafer = {.checkpoint_period = seed % 4}};
+    std::uint32_t loaded = 0;
+    sum.add(test::check_counts_agree(
+        [&] { return (loaded++ == 1 + seed % 3 ? spread_variant(seed) : whole).load(image); },
+        [&](Machine& machine, const EngineOptions& options) {
+          return make_random_calls(static_cast<Wafer&>(machine), options, seed);
+        }));
   }
   for (const count::Kind kind : {count::elements, count::link_east, count::stall_fabric})
     CHECK(sum.total()[kind] > 0);

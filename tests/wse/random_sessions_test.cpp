@@ -17,7 +17,7 @@ struct Endings {
 class RandomHost {
  public:
   RandomHost(const std::shared_ptr<const Image>& image, std::uint32_t seed, const Variant& variant)
-      : random_(seed), variant_(variant), wafer_(make_wafer(image, variant.wafer)) {}
+      : random_(seed), variant_(variant), wafer_(variant.load(image)) {}
 
   // Acts, runs, and returns all that the host can then see.
   std::vector<std::string> take_turn(Endings& endings) {
@@ -43,6 +43,8 @@ class RandomHost {
     endings.batched += result.batched_cycles != 0 ? 1 : 0;
     seen += result.interrupted ? render(result.warnings)
                                : fmt::format("{} hops\n{}", result.hops, summary_of(result));
+    if (result.deadlocked) seen += wafer_->describe(below(wafer_->core_count()), "waits");
+    seen += render(wafer_->check_end_of_run());
     std::vector<std::string> state = state_of(*wafer_);
     state.insert(state.begin(), fmt::format("{}\nnow {}", seen, wafer_->cycle()));
     return state;
@@ -101,7 +103,7 @@ TEST_CASE("random sessions end in the stepper's state after every run") {
     const Variant stepper{"the stepper", {Engine::step}};
     for (RandomHost host(image, seed, stepper); expected.size() < 12 && !host.has_faulted();)
       expected.push_back(host.take_turn(endings));
-    for (const Variant& variant : fast_variants()) {
+    for (const Variant& variant : all_variants(seed)) {
       RandomHost host(image, seed, variant);
       for (std::size_t turn = 0; turn < expected.size(); ++turn) {
         INFO(variant.name, ", run ", turn);
