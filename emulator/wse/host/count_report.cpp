@@ -6,34 +6,42 @@
 namespace tilevm::wse {
 namespace {
 
-// A wafer has no DMAs, so Counts::transfers stays empty.
-void put_counts(MessageWriter& message, const Counts& counts) {
-  message.put_list(counts.cores);
-  message.put(counts.joint);
-  for (const auto& [form, executions] : counts.mix) {
-    message.put(form);
-    message.put(executions);
-  }
-}
-
-Counts get_counts(MessageReader& message) {
-  Counts counts{message.get_list<std::vector<CoreStatistics>>(), message.get<CoreStatistics>()};
-  while (!message.at_end()) {
-    const auto form = message.get<std::uint16_t>();
-    counts.mix[form] = message.get<std::uint64_t>();
-  }
-  return counts;
+void add_executions(const Code& code, std::span<const std::uint64_t> executions, Counts& news) {
+  for (std::uint32_t index = 0; index < code.size; ++index)
+    if (code.slots[index].cycles != 0) news.joint[count::stall_pipeline] -= executions[index];
+  const Census& census = code.census.get(code.program->code, instruction_table(), try_meaning);
+  census.add_accesses(executions, news.joint);
+  census.add_mix(executions, news);
 }
 
 }  // namespace
 
+// Only the host's process turns executions into a mix, since each process numbers a plug-in's instructions
+// for itself.
 std::shared_ptr<Counts> CountReport::take(Simulation& simulation) {
+  const Fabric& fabric = simulation.fabric();
   auto news = std::make_shared<Counts>();
-  add_pes(simulation, simulation.fabric(), *news);
-  add_programs(simulation, simulation.fabric(), *news);
-  simulation.fabric().regions.collect_at_host(
-      [&](MessageWriter& message) { put_counts(message, *news); },
-      [&](MessageReader& message) { news->add(get_counts(message)); });
+  add_pes(simulation, fabric, *news);
+  const auto write = [&](MessageWriter& message) {
+    message.put_list(news->cores);
+    message.put(news->joint);
+    each_program_run(simulation, [&](const Code& code, std::span<const std::uint64_t> executions) {
+      message.put(code.number);
+      message.put_list(executions);
+    });
+  };
+  const auto read = [&](MessageReader& message) {
+    news->add({message.get_list<std::vector<CoreStatistics>>(), message.get<CoreStatistics>()});
+    while (!message.at_end()) {
+      const Code& code = fabric.codes[message.get<std::uint32_t>()];
+      add_executions(code, message.get_list<std::vector<std::uint64_t>>(), *news);
+    }
+  };
+  if (fabric.regions.has_host())
+    each_program_run(simulation, [&](const Code& code, std::span<const std::uint64_t> executions) {
+      add_executions(code, executions, *news);
+    });
+  fabric.regions.collect_at_host(write, read);
   return news;
 }
 
@@ -54,20 +62,17 @@ void CountReport::add_pes(const Simulation& simulation, const Fabric& fabric, Co
   });
 }
 
-void CountReport::add_programs(const Simulation& simulation, const Fabric& fabric, Counts& news) {
+void CountReport::each_program_run(Simulation& simulation, const ProgramVisitor& visit) {
+  const Fabric& fabric = simulation.fabric();
   executions_.resize(fabric.codes.size());
   for (const Code& code : fabric.codes) {
     std::vector<std::uint64_t> executions = simulation.executions(code);
     std::vector<std::uint64_t>& reported = executions_[code.number];
     reported.resize(code.size);
     if (executions == reported) continue;
-    for (std::uint32_t index = 0; index < code.size; ++index) {
+    for (std::uint32_t index = 0; index < code.size; ++index)
       executions[index] -= std::exchange(reported[index], executions[index]);
-      if (code.slots[index].cycles != 0) news.joint[count::stall_pipeline] -= executions[index];
-    }
-    const Census& census = code.census.get(code.program->code, instruction_table(), try_meaning);
-    census.add_accesses(executions, news.joint);
-    census.add_mix(executions, news);
+    visit(code, executions);
   }
 }
 

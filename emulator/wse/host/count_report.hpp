@@ -11,8 +11,12 @@ class CountReport {
   std::shared_ptr<Counts> take(Simulation& simulation);
 
  private:
+  using ProgramVisitor = std::function<void(const Code&, std::span<const std::uint64_t>)>;
+
   void add_pes(const Simulation& simulation, const Fabric& fabric, Counts& news);
-  void add_programs(const Simulation& simulation, const Fabric& fabric, Counts& news);
+  // Visits each program that the region has run since the last call, with the new executions of its
+  // instructions.
+  void each_program_run(Simulation& simulation, const ProgramVisitor& visit);
 
   // What has been reported: by the region's PEs, and by program and instruction.
   std::vector<CoreStatistics> cores_;
