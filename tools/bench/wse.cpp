@@ -119,6 +119,11 @@ void wse_fabric() {
   const TimedLaunch deep = run(build_halo(32, 32, 4, 1000));
   report("halo exchange, 1,000 deep", hops_per_second(deep), "M hops/s");
   report("halo exchange, 1,000 deep", cycles_per_second(deep, 32 * 32), "M busy PE-cycles/s");
+  const TimedLaunch sums = run(build_wafer("all_reduce.csl", {{"side", 32}, {"length", 16}, {"steps", 20}}));
+  report("all-reduce, 16 long", hops_per_second(sums), "M hops/s");
+  const TimedLaunch tasks =
+      run(build_wafer("task_product.csl", {{"side", 32}, {"rows", 8}, {"elements", 1500}}));
+  report("a task for each wavelet", hops_per_second(tasks), "M hops/s");
   const TimedLaunch product =
       run(build_wafer("product.csl", {{"side", 8}, {"rows", 256}, {"repeats", 200}, {"variant", 0}}));
   report("matrix products", cycles_per_second(product, 8 * 8), "M busy PE-cycles/s");
