@@ -49,6 +49,7 @@ target_sources(tilevm_emulator PRIVATE
   router/commands.cpp
   router/crossbar.cpp
   router/filter.cpp
+  router/links.cpp
   run_ahead/lowering.cpp
   run_ahead/run_ahead.cpp
   run_ahead/shortcuts.cpp
@@ -64,6 +65,7 @@ target_sources(tilevm_emulator PRIVATE
   state/stream.cpp
   vector/fifo.cpp
   vector/kernels.cpp
+  vector/routine_element.cpp
   vector/stream_start.cpp
   vector/stream_step.cpp
   vector/vector_unit.cpp)

@@ -23,6 +23,16 @@ void Boundary::note_tick(Pe& pe, std::uint32_t was_busy, Cycle now) {
   });
 }
 
+void Boundary::before_ticks(std::uint32_t first_x, std::uint32_t end_x, Cycle now) {
+  for (std::uint32_t x = first_x; x < end_x; ++x)
+    if (Pe& pe = fabric_->at(x, y_); pe.wake == now) ticking_.emplace_back(&pe, pe.router.busy);
+}
+
+void Boundary::after_ticks(Cycle now) {
+  for (const auto& [pe, was_busy] : ticking_) note_tick(*pe, was_busy, now);
+  ticking_.clear();
+}
+
 Cycle Boundary::send(Cycle now, Cycle silent_until) {
   const Cycle next_meeting = crossings_.empty() ? silent_until : now + 1;
   MessageWriter message;

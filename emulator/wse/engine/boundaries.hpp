@@ -30,6 +30,9 @@ class Boundary {
 
   // Notes what a PE of the row has sent or taken in its tick. `was_busy` is Router::busy from before that.
   void note_tick(Pe& pe, std::uint32_t was_busy, Cycle now);
+  // Calling these two round a cycle of some columns does the same for all the PEs that are due in them.
+  void before_ticks(std::uint32_t first_x, std::uint32_t end_x, Cycle now);
+  void after_ticks(Cycle now);
 
   // In a *meeting*, both regions call these two for the same cycle. Each promises that it will have nothing
   // more to tell before the cycle `silent_until`, unless the other gives it cause. Both return the first
@@ -54,6 +57,8 @@ class Boundary {
   std::uint32_t y_;
   std::uint32_t process_;
   std::vector<Crossing> crossings_;
+  // The PEs that are having their tick, each with its Router::busy from before.
+  std::vector<std::pair<Pe*, std::uint32_t>> ticking_;
 };
 
 // The region's boundaries, the northern one first. A wafer in one process has none.

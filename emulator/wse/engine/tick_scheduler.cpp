@@ -1,7 +1,10 @@
 #include "tilevm/emulator/wse/engine/tick_scheduler.hpp"
 
+#include <cstring>
+
 #include "tilevm/emulator/parallel.hpp"
 #include "tilevm/emulator/wse/engine/cycle.hpp"
+#include "tilevm/emulator/wse/engine/prefetch.hpp"
 #include "tilevm/emulator/wse/run_ahead/run_ahead.hpp"
 
 namespace tilevm::wse {
@@ -19,15 +22,23 @@ constexpr std::size_t long_run_jobs = 16;
 // parallel job. No run ahead is longer than `long_run`.
 constexpr Cycle short_run = 256;
 constexpr Cycle long_run = 65'536;
-// The ticks at a boundary run in sections of this many tiles. Narrower ones would stay in the host's cache
-// better, but each section needs meetings of its own.
+// The ticks at a boundary run in sections of this many columns of tiles. Narrower ones would stay in the
+// host's cache better, but each section needs meetings of its own.
 constexpr std::uint32_t tiles_per_section = 16;
+
+// A tile reaches at most this many rows beyond the region's, at either end.
+constexpr std::uint32_t tile_overhang = TickBoard::longest_window + TickBoard::tile_side;
 
 // The strips are a multiple of four, since an even number of pairs shares well between two host threads.
 std::uint32_t rows_per_strip(std::uint32_t height, std::uint32_t most_rows) {
   if (height < least_rows_for_strips) return std::max(height, 1U);
   const std::uint32_t strips = round_up(height, std::uint64_t{4} * most_rows) / most_rows;
   return (height + strips - 1) / strips;
+}
+
+[[gnu::noinline]] void run_selected_cycle(SelectedPes& selected, Tick& tick) {
+  selected.attach(tick);
+  run_cycle(tick);
 }
 
 }  // namespace
@@ -39,92 +50,105 @@ std::size_t TickScheduler::job_count(const Fabric& fabric) {
 }
 
 TickScheduler::TickScheduler(Fabric& fabric, std::vector<JobResults>& results, std::span<Boundary> boundaries)
-    : fabric_(fabric), results_(results), boundaries_(boundaries), batcher_(fabric, results, boundaries) {
+    : fabric_(fabric),
+      results_(results),
+      boundaries_(boundaries),
+      batcher_(fabric, results, boundaries),
+      rows_(fabric.regions.own_rows()) {
   // A trapezoid must not reach from one seam to the next, in any region.
   for (std::uint32_t process = 0; process < fabric.regions.count(); ++process)
     if (const std::uint32_t height = fabric.regions.rows_of(process).count(); height >= least_rows_for_strips)
       window_length_ = std::min(window_length_, rows_per_strip(height, most_rows) - 1);
-
-  const Rows own = fabric.regions.own_rows();
-  const std::uint32_t rows = rows_per_strip(own.count(), most_rows);
-  strips_.resize(std::max((own.count() + rows - 1) / rows, 1U));
+  lay_out_strips();
   prefetches_ = fabric.pes().size() >= least_pes_for_prefetching;
-  rows_.resize(own.end);
-  for (std::uint32_t y = own.first; y < own.end; ++y) {
-    const std::uint32_t number = (y - own.first) / rows;
-    const std::uint32_t place = (y - own.first) % rows;
-    // Seams lie after each odd strip.
-    const bool has_seam = number % 2 == 0 ? number != 0 : number + 1 != strips_.size();
-    const std::uint32_t from_seam = number % 2 == 0 ? place : rows - 1 - place;
-    std::uint32_t from_boundary = UINT32_MAX;
-    for (const Boundary& boundary : boundaries)
-      from_boundary = std::min(from_boundary, std::max(y, boundary.row()) - std::min(y, boundary.row()));
-
-    Row& row = rows_[y] = {.strip = &strips_[number], .first_bit = place * tile_width};
-    row.strip->first_row = y - place;
-    for (std::uint32_t offset = 0; offset < longest_window; ++offset) {
-      row.phases[offset] = has_seam && offset >= from_seam ? in_seam : in_trapezoid;
-      if (offset >= from_boundary) row.phases[offset] = at_boundary;
-    }
-    for (unsigned phase = 0; phase < (boundaries.empty() ? at_boundary : phase_count); ++phase) {
-      row.strip->tiles[phase].resize((fabric.layout.width + window_length_ - 2) / tile_width + 1);
-      row.tiles[phase] = row.strip->tiles[phase].data();
-    }
-  }
+  for (std::uint32_t bit = 0; bit < distances_.size(); ++bit)
+    distances_[bit] = bit / TickBoard::tile_side * fabric.layout.width + bit % TickBoard::tile_side;
   fabric.for_each_pe([&](Pe& pe) {
     pe.awaits_long_run = false;
     wake(pe, std::exchange(pe.wake, never));
   });
 }
 
-[[gnu::always_inline]] inline void TickScheduler::add_to_window(std::uint32_t x, std::uint32_t y,
-                                                                Cycle cycle) {
-  const Row& row = rows_[y];
-  const auto offset = static_cast<std::uint32_t>(cycle - window_begin_);
-  const Phase phase = row.phases[offset];
-  // Tiles slant by one PE in each cycle, so that a tick never depends on one in a tile further east.
-  Tile& tile = row.tiles[phase][(x + offset) / tile_width];
-  const std::uint32_t bit = row.first_bit + (x + offset) % tile_width;
-  tile.cycles[offset][bit / 64] |= std::uint64_t{1} << bit % 64;
-  tile.due |= 1U << offset;
-  row.strip->has_ticks[phase] = true;
+// The rows of one offset lie side by side, so that a tile can read the phases of all its rows at once.
+inline std::size_t TickScheduler::phase_index(std::int64_t row, unsigned offset) const {
+  return std::size_t{offset} * (rows_.count() + 2 * tile_overhang) + tile_overhang + row;
 }
 
-[[gnu::noinline]] void TickScheduler::postpone(Pe& pe, Strip& strip, Cycle cycle) const {
-  strip.earliest = std::min(strip.earliest, cycle);
-  if (window_end_ == 0 || cycle - window_end_ < 2 * Cycle{longest_window})
-    strip.soon.push_back({cycle, &pe});
+void TickScheduler::lay_out_strips() {
+  const std::uint32_t height = rows_.count();
+  const std::uint32_t rows = rows_per_strip(height, most_rows);
+  strips_.resize(std::max((height + rows - 1) / rows, 1U));
+  phases_.resize(phase_index(0, longest_window));
+  const auto board_for = [&](std::uint32_t first_strip, std::uint32_t strips) {
+    return TickBoard(fabric_.layout.width, first_strip * rows,
+                     std::min((first_strip + strips) * rows, height), window_length_);
+  };
+  for (std::uint32_t row = 0; row < height; ++row) {
+    const std::uint32_t number = row / rows;
+    Strip& strip = *strip_of_.emplace_back(&strips_[number]);
+    // Seams lie after each odd strip.
+    const bool is_odd = number % 2 == 1;
+    const bool has_seam = is_odd ? number + 1 != strips_.size() : number != 0;
+    if (row % rows == 0) {
+      strip.boards[in_trapezoid] = board_for(is_odd ? number - 1 : number, 2);
+      if (has_seam) strip.boards[in_seam] = board_for(is_odd ? number : number - 1, 2);
+      if (!boundaries_.empty()) strip.boards[at_boundary] = board_for(number, 1);
+    }
+
+    const std::uint32_t y = rows_.first + row;
+    const std::uint32_t from_seam = is_odd ? rows - 1 - row % rows : row % rows;
+    std::uint32_t from_boundary = UINT32_MAX;
+    for (const Boundary& boundary : boundaries_)
+      from_boundary = std::min(from_boundary, std::max(y, boundary.row()) - std::min(y, boundary.row()));
+    for (std::uint32_t offset = 0; offset < longest_window; ++offset) {
+      const Phase within_region = has_seam && offset >= from_seam ? in_seam : in_trapezoid;
+      phases_[phase_index(row, offset)] = offset >= from_boundary ? at_boundary : within_region;
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void TickScheduler::add_to_window(const Entry& entry) {
+  const auto offset = static_cast<unsigned>(entry.cycle - window_begin_);
+  strip_of_[entry.row]->boards[phases_[phase_index(entry.row, offset)]].add(entry.x, entry.row, offset);
+}
+
+[[gnu::noinline]] void TickScheduler::postpone(Entry entry) const {
+  Strip& strip = *strip_of_[entry.row];
+  strip.earliest = std::min(strip.earliest, entry.cycle);
+  if (window_end_ == 0 || entry.cycle - window_end_ < 2 * Cycle{longest_window})
+    strip.soon.push_back(entry);
   else
-    strip.later.push({cycle, &pe});
+    strip.later.push(entry);
 }
 
-[[gnu::always_inline]] inline void TickScheduler::wake(Pe& pe, std::uint32_t x, std::uint32_t y,
-                                                       Cycle cycle) {
+[[gnu::noinline]] void TickScheduler::wake(Pe& pe, Cycle cycle) {
   if (cycle >= pe.wake) return;
   pe.wake = cycle;
   if (cycle < window_end_)
-    add_to_window(x, y, cycle);
+    add_to_window({cycle, pe.x, pe.y - rows_.first});
   else
-    postpone(pe, *rows_[y].strip, cycle);
+    postpone({cycle, pe.x, pe.y - rows_.first});
 }
-
-void TickScheduler::wake(Pe& pe, Cycle cycle) { wake(pe, pe.x, pe.y, cycle); }
 
 Cycle TickScheduler::earliest() const {
   return std::ranges::min_element(strips_, {}, &Strip::earliest)->earliest;
 }
 
 bool TickScheduler::is_empty() {
-  return std::ranges::all_of(strips_, [](Strip& strip) {
-    while (!strip.later.empty() && strip.later.top().is_stale()) strip.later.pop();
-    if (!strip.later.empty() || !std::ranges::all_of(strip.soon, &Entry::is_stale)) return false;
+  // An entry is left behind when its PE is brought forward.
+  const auto is_stale = [&](const Entry& entry) {
+    return fabric_.at(entry.x, rows_.first + entry.row).wake != entry.cycle;
+  };
+  return std::ranges::all_of(strips_, [&](Strip& strip) {
+    while (!strip.later.empty() && is_stale(strip.later.top())) strip.later.pop();
+    if (!strip.later.empty() || !std::ranges::all_of(strip.soon, is_stale)) return false;
     strip.soon.clear();
     strip.earliest = never;
     return true;
   });
 }
 
-// Moves the strip's ticks that fall within the new window into its tiles.
+// Moves the strip's ticks that fall within the new window onto its boards.
 void TickScheduler::open_window(Strip& strip) {
   if (strip.earliest >= window_end_) return;
   strip.earliest = never;
@@ -133,124 +157,119 @@ void TickScheduler::open_window(Strip& strip) {
       strip.earliest = std::min(strip.earliest, entry.cycle);
       return false;
     }
-    add_to_window(entry.pe->x, entry.pe->y, entry.cycle);
+    add_to_window(entry);
     return true;
   });
   for (; !strip.later.empty() && strip.later.top().cycle < window_end_; strip.later.pop())
-    add_to_window(strip.later.top().pe->x, strip.later.top().pe->y, strip.later.top().cycle);
+    add_to_window(strip.later.top());
   if (!strip.later.empty()) strip.earliest = std::min(strip.earliest, strip.later.top().cycle);
 }
 
-// A tick follows a few chains of pointers. Asking for each link a little earlier than the next hides the
-// time that they take to arrive on a wafer larger than the cache.
-[[gnu::always_inline]] inline void TickScheduler::prefetch(std::span<const DuePe> ahead) {
-  const auto lines = [](const void* address, int count) {
-    for (int line = 0; line < count; ++line)
-      __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
-  };
-  // ahead[n] runs n ticks from now. The counts are of 64-byte cache lines.
-  if (ahead.size() > 6) lines(ahead[6].pe, 3);
-  if (ahead.size() > 4) {
-    const Pe& pe = *ahead[4].pe;
-    lines(pe.streams.data(), 1);
-    each_bit(pe.router.busy, [&](unsigned colour) { lines(pe.router.lanes[colour], 2); });
+// Runs one cycle of some PEs of a tile, whose bit 0 stands for the PE at `corner` in Fabric::pes. A busy PE
+// is mostly due again in the very next cycle. Those that are, within the window, are returned, so that the
+// caller can schedule them all at once.
+[[gnu::always_inline]] inline TilePes TickScheduler::run_ticks(std::ptrdiff_t corner, TilePes pes, Cycle now,
+                                                               JobResults& results) {
+  Fabric& fabric = fabric_;
+  const std::span<Pe> all = fabric.pes();
+  const Cycle deadline = horizon_;
+  const Cycle horizon = std::min(deadline, now + (has_threads_ ? short_run : long_run));
+  const EngineOptions* options = options_;
+  Profiler* profiler = profiler_;
+  __builtin_assume(horizon != 0);
+  TilePes again = 0;
+  for (; pes != 0; pes &= pes - 1) {
+    Pe& pe = all[corner + distances_[std::countr_zero(pes)]];
+    if (pe.wake != now) continue;
+    Tick tick{fabric, pe, results, now, horizon, deadline, options, profiler};
+    if (selected_ == nullptr) [[likely]]
+      run_cycle(tick);
+    else
+      tick.call_aside([selected = selected_](Tick& own) { run_selected_cycle(*selected, own); });
+    if (tick.next == now + 1 && tick.next < window_end_) {
+      pe.wake = tick.next;
+      again |= pes & -pes;
+    } else {
+      pe.wake = never;
+      if (tick.next != never) wake(pe, tick.next);
+    }
+    wake_neighbours(tick, [&](unsigned side, Cycle cycle) { wake(fabric.neighbour(pe, side), cycle); });
   }
-  if (ahead.size() > 2)
-    for (const Stream* stream : ahead[2].pe->streams) lines(stream, 4);
-  if (ahead.size() > 1) {
-    const Pe& pe = *ahead[1].pe;
-    for (const Stream* stream : pe.streams)
-      for (const Cursor* cursor : {&stream->dest, &stream->first})
-        lines(cursor->pipe != nullptr ? static_cast<void*>(cursor->pipe) : pe.memory + cursor->address, 1);
-  }
+  return again;
 }
 
-[[gnu::always_inline]] inline void TickScheduler::run_tick(const DuePe& due, Cycle now, JobResults& results) {
-  // By side, the step to the neighbour.
-  static constexpr int eastward[] = {-1, 1, 0, 0};
-  static constexpr int southward[] = {0, 0, 1, -1};
-  Pe& pe = *due.pe;
-  const std::uint32_t x = due.x;
-  const std::uint32_t y = due.y;
-  if (pe.wake != now) return;
-  const Cycle horizon = std::min(horizon_, now + (has_threads_ ? short_run : long_run));
-  Tick tick{fabric_, pe, results, now, horizon, horizon_, options_, profiler_};
-  if (selected_ != nullptr) [[unlikely]]
-    selected_->attach(tick);
-  run_cycle(tick);
-  pe.wake = never;
-  wake(pe, x, y, tick.next);
-  wake_neighbours(tick, [&](unsigned side, Cycle cycle) {
-    wake(fabric_.neighbour(pe, side), x + eastward[side], y + southward[side], cycle);
-  });
-}
+// Runs the ticks that a tile has at these offsets, on two boards of one size or twice the same.
+[[gnu::noinline]] void TickScheduler::run_tile(TickBoard& upper, TickBoard& lower, Phase phase, Tile tile,
+                                               std::uint32_t offsets, JobResults& results) {
+  constexpr std::uint32_t side = TickBoard::tile_side;
+  constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+  // The PEs that have had a tick in the cycle before.
+  TilePes warm = 0;
+  while (const std::uint32_t due = (upper.due(tile) | lower.due(tile)) & offsets) {
+    const unsigned offset = std::countr_zero(due);
+    const Cycle now = window_begin_ + offset;
+    const std::int64_t x = std::int64_t{tile.column} * side - offset;
+    const std::int64_t row = std::int64_t{tile.band} * side - offset;
+    const std::ptrdiff_t corner = row * fabric_.layout.width + x;
+    const TilePes pes = upper.take(tile, offset) | lower.take(tile, offset);
+    if (prefetches_ && (pes & ~warm) != 0)
+      prefetch_ticks(now, [cold = pes & ~warm, corner, this, all = fabric_.pes()](auto visit) {
+        each_bit(cold, [&](unsigned bit) { visit(all[corner + distances_[bit]]); });
+      });
+    const TilePes again = run_ticks(corner, pes, now, results);
+    warm = 0;
+    if (again == 0) continue;
 
-[[gnu::always_inline]] inline std::span<TickScheduler::DuePe> TickScheduler::take_due_pes(
-    Strip& strip, Phase phase, std::uint32_t column, unsigned offset, DuePes& room) {
-  Tile& tile = strip.tiles[phase][column];
-  std::size_t count = 0;
-  for (std::uint32_t word = 0; word < tile.cycles[offset].size(); ++word) {
-    each_bit(std::exchange(tile.cycles[offset][word], 0), [&](unsigned bit) {
-      const std::uint32_t x = column * tile_width + bit % tile_width - offset;
-      const std::uint32_t y = strip.first_row + (64 * word + bit) / tile_width;
-      room[count++] = {&fabric_.at(x, y), x, y};
+    // A byte for each row, which is not 0 if the row belongs to a later phase in the next cycle.
+    std::uint64_t changes = 0;
+    std::memcpy(&changes, &phases_[phase_index(row, offset + 1)], sizeof changes);
+    changes ^= phase * each_byte;
+    const TilePes leaving = again & ((changes | changes >> 1) & each_byte) * 0xff;
+    each_bit(leaving, [&](unsigned bit) {
+      add_to_window({now + 1, static_cast<std::uint32_t>(x + bit % side),
+                     static_cast<std::uint32_t>(row + bit / side)});
     });
+    warm = upper.add_again(tile, offset, again & ~leaving);
   }
-  tile.due &= ~(1U << offset);
-  return std::span(room).first(count);
 }
 
-// Runs one trapezoid or seam, which has one or two strips: tile by tile from the west, and within a tile
-// cycle by cycle.
+// Runs one trapezoid or seam, which has one or two strips.
 void TickScheduler::run_job(Phase phase, std::span<Strip> strips, JobResults& results) {
   if (phase == in_trapezoid)
     for (Strip& strip : strips) open_window(strip);
-  if (!strips.front().has_ticks[phase] && !strips.back().has_ticks[phase]) return;
-
-  DuePes room;
-  std::vector<Tile>& upper = strips.front().tiles[phase];
-  std::vector<Tile>& lower = strips.back().tiles[phase];
-  for (std::uint32_t column = 0; column < upper.size(); ++column) {
-    while (const std::uint32_t due = upper[column].due | lower[column].due) {
-      const unsigned offset = std::countr_zero(due);
-      for (Strip& strip : strips) {
-        for (auto pes = take_due_pes(strip, phase, column, offset, room); !pes.empty();
-             pes = pes.subspan(1)) {
-          if (prefetches_) prefetch(pes);
-          run_tick(pes.front(), window_begin_ + offset, results);
-        }
-      }
-    }
-  }
-  for (Strip& strip : strips) strip.has_ticks[phase] = false;
+  TickBoard& upper = strips.front().boards[phase];
+  TickBoard& lower = strips.back().boards[phase];
+  if (!upper.has_ticks && !lower.has_ticks) return;
+  upper.for_each_tile(0, upper.columns(), [&](Tile tile) {
+    if ((upper.due(tile) | lower.due(tile)) != 0) run_tile(upper, lower, phase, tile, UINT32_MAX, results);
+  });
+  upper.has_ticks = lower.has_ticks = false;
 }
 
 // The first cycle in which these columns of tiles have a tick of the last phase.
 Cycle TickScheduler::next_at_boundaries(std::uint32_t first_column, std::uint32_t end_column) const {
   std::uint32_t due = 0;
   for (const Strip& strip : strips_)
-    for (std::uint32_t column = first_column; column < end_column && strip.has_ticks[at_boundary]; ++column)
-      due |= strip.tiles[at_boundary][column].due;
+    if (const TickBoard& board = strip.boards[at_boundary]; board.has_ticks)
+      board.for_each_tile(first_column, end_column, [&](Tile tile) { due |= board.due(tile); });
   return due == 0 ? window_end_ : window_begin_ + std::countr_zero(due);
 }
 
 void TickScheduler::run_cycle_at_boundaries(std::uint32_t first_column, std::uint32_t end_column, Cycle now) {
   const auto offset = static_cast<unsigned>(now - window_begin_);
-  DuePes room;
+  const auto x_of = [&](std::uint32_t column) {
+    return std::min(std::max(column * TickBoard::tile_side, offset) - offset, fabric_.layout.width);
+  };
+  for (Boundary& boundary : boundaries_) boundary.before_ticks(x_of(first_column), x_of(end_column), now);
   for (Strip& strip : strips_) {
-    for (std::uint32_t column = first_column; column < end_column && strip.has_ticks[at_boundary]; ++column) {
-      if ((strip.tiles[at_boundary][column].due >> offset & 1) == 0) continue;
-      for (auto due = take_due_pes(strip, at_boundary, column, offset, room); !due.empty();
-           due = due.subspan(1)) {
-        if (prefetches_) prefetch(due);
-        Pe& pe = *due.front().pe;
-        const std::uint32_t was_busy = pe.router.busy;
-        run_tick(due.front(), now, results_.front());
-        for (Boundary& boundary : boundaries_)
-          if (boundary.row() == pe.y) boundary.note_tick(pe, was_busy, now);
-      }
-    }
+    TickBoard& board = strip.boards[at_boundary];
+    if (!board.has_ticks) continue;
+    board.for_each_tile(first_column, end_column, [&](Tile tile) {
+      if ((board.due(tile) >> offset & 1) != 0)
+        run_tile(board, board, at_boundary, tile, 1U << offset, results_.front());
+    });
   }
+  for (Boundary& boundary : boundaries_) boundary.after_ticks(now);
 }
 
 // Runs the window's last phase, section by section from the west. The regions at a boundary meet after a
@@ -259,7 +278,7 @@ void TickScheduler::run_boundaries() {
   const Boundary::Wake wake_pe = [this](Pe& pe, Cycle cycle) { wake(pe, cycle); };
   // The least number of cycles in which what comes over one boundary can lead to a tick at the other.
   const Cycle crossing_time = fabric_.regions.own_rows().count();
-  const auto columns = static_cast<std::uint32_t>(strips_.front().tiles[at_boundary].size());
+  const std::uint32_t columns = strips_.front().boards[at_boundary].columns();
   for (std::uint32_t first = 0; first < columns; first += tiles_per_section) {
     const std::uint32_t end = std::min(first + tiles_per_section, columns);
     // By boundary, the cycle of the next meeting.
@@ -278,7 +297,7 @@ void TickScheduler::run_boundaries() {
               std::min(meetings[index], boundaries_[index].receive(now, results_.front().arena, wake_pe));
     }
   }
-  for (Strip& strip : strips_) strip.has_ticks[at_boundary] = false;
+  for (Strip& strip : strips_) strip.boards[at_boundary].has_ticks = false;
 }
 
 void TickScheduler::run_window(const EngineOptions& options) {

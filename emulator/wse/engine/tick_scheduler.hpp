@@ -8,7 +8,7 @@
 // into strips of rows. Within a window, pairs of strips first run all the ticks that cannot yet have heard
 // from another pair, a trapezoid in space and time, and then the seams between pairs catch up. Neither kind
 // of job touches a PE that another of its kind does, so they run on any number of host threads with the same
-// result. A job works through its rows in slanted tiles that stay in the host's cache for the whole window.
+// result. A job works through its rows tile by tile (tick_board.hpp).
 //
 // On a spread wafer, all regions have the same windows. The ticks that may have heard from another region
 // come last, and go cycle by cycle, so that the regions can meet at their boundaries in between.
@@ -18,6 +18,7 @@
 #include "tilevm/emulator/wse/engine/batcher.hpp"
 #include "tilevm/emulator/wse/engine/boundaries.hpp"
 #include "tilevm/emulator/wse/engine/selected_pes.hpp"
+#include "tilevm/emulator/wse/engine/tick_board.hpp"
 
 namespace tilevm::wse {
 
@@ -40,67 +41,39 @@ class TickScheduler {
            Profiler* profiler);
 
  private:
+  using Tile = TickBoard::Tile;
+
+  // A tick beyond the window. Here and on the boards, rows count from the region's first.
   struct Entry {
     Cycle cycle;
-    Pe* pe;
+    std::uint32_t x, row;
 
-    // An entry is left behind when its PE is brought forward.
-    bool is_stale() const { return pe->wake != cycle; }
     bool operator>(const Entry& other) const { return cycle > other.cycle; }
   };
 
-  // A window's length in cycles, which must fit the bits of Tile::due.
-  static constexpr std::uint32_t longest_window = 31;
-  static constexpr std::uint32_t tile_width = 8;
+  static constexpr std::uint32_t longest_window = TickBoard::longest_window;
   // The greatest height of a strip.
   static constexpr std::uint32_t most_rows = 32;
   // The parts of a window, in the order in which they run.
   enum Phase : std::uint8_t { in_trapezoid, in_seam, at_boundary, phase_count };
 
-  // A tile is `tile_width` columns of a strip, as in loop tiling. This holds its ticks within the window. For
-  // each cycle there is a bit for each PE, row by row.
-  struct Tile {
-    // A bit for each cycle of the window that has a tick.
-    std::uint32_t due = 0;
-    std::array<std::array<std::uint64_t, tile_width * most_rows / 64>, longest_window> cycles{};
-  };
-
   struct alignas(64) Strip {
-    std::uint32_t first_row = 0;
-    // By phase.
-    std::array<std::vector<Tile>, phase_count> tiles;
-    std::array<bool, phase_count> has_ticks{};
+    // By phase. The two strips of a job have boards of one size, each with room for the rows of both.
+    std::array<TickBoard, phase_count> boards;
     // The ticks beyond the window. Those due shortly after it are many, and are not worth sorting.
     std::vector<Entry> soon;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> later;
     Cycle earliest = never;
   };
 
-  struct DuePe {
-    Pe* pe;
-    std::uint32_t x, y;
-  };
-
-  struct Row {
-    Strip* strip;
-    std::array<Tile*, phase_count> tiles;
-    // The bit of the row's first PE within a tile.
-    std::uint32_t first_bit;
-    // By cycle of a window, the phase that the row belongs to.
-    std::array<Phase, longest_window> phases;
-  };
-
-  // The ticks of one tile in one cycle.
-  using DuePes = std::array<DuePe, std::size_t{tile_width} * most_rows>;
-
-  void wake(Pe& pe, std::uint32_t x, std::uint32_t y, Cycle cycle);
-  void add_to_window(std::uint32_t x, std::uint32_t y, Cycle cycle);
-  void postpone(Pe& pe, Strip& strip, Cycle cycle) const;
-  static void prefetch(std::span<const DuePe> ahead);
-  void run_tick(const DuePe& due, Cycle now, JobResults& results);
+  void lay_out_strips();
+  std::size_t phase_index(std::int64_t row, unsigned offset) const;
+  void add_to_window(const Entry& entry);
+  void postpone(Entry entry) const;
   void open_window(Strip& strip);
-  std::span<DuePe> take_due_pes(Strip& strip, Phase phase, std::uint32_t column, unsigned offset,
-                                DuePes& room);
+  TilePes run_ticks(std::ptrdiff_t corner, TilePes pes, Cycle now, JobResults& results);
+  void run_tile(TickBoard& upper, TickBoard& lower, Phase phase, Tile tile, std::uint32_t offsets,
+                JobResults& results);
   void run_job(Phase phase, std::span<Strip> strips, JobResults& results);
   void run_boundaries();
   Cycle next_at_boundaries(std::uint32_t first_column, std::uint32_t end_column) const;
@@ -115,8 +88,13 @@ class TickScheduler {
   Batcher batcher_;
   std::uint32_t window_length_ = longest_window;
   std::vector<Strip> strips_;
-  // By y. Only the region's own are filled in.
-  std::vector<Row> rows_;
+  Rows rows_;
+  // By row.
+  std::vector<Strip*> strip_of_;
+  // The phase of each row at each offset of a window. See `phase_index`.
+  std::vector<Phase> phases_;
+  // For each bit of TilePes, how many places in Fabric::pes lie between its PE and that of bit 0.
+  std::array<std::uint32_t, 64> distances_{};
   Cycle window_begin_ = 0;
   // 0 while no window is open.
   Cycle window_end_ = 0;

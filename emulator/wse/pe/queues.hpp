@@ -28,7 +28,7 @@ void note_origin(Tick& tick, Pipe& pipe);
 [[gnu::always_inline]] inline Wavelet take_wavelet(Tick& tick, unsigned colour, Pipe& pipe) {
   const Wavelet wavelet = pipe.front();
   if (tick.effects != nullptr) [[unlikely]]
-    show_receive(tick, colour, pipe);
+    tick.call_aside([&](Tick& own) { show_receive(own, colour, pipe); });
   pipe.pop(tick.now);
   tick.moved_wavelet = true;
   if (pipe.empty()) tick.pe.router.delivered &= ~(1U << colour);
@@ -44,9 +44,9 @@ void note_origin(Tick& tick, Pipe& pipe);
   tick.pe.router.busy |= 1U << colour;
   tick.moved_wavelet = true;
   if (tick.fabric.tracks_origins) [[unlikely]]
-    note_origin(tick, pipe);
+    tick.call_aside([&](Tick& own) { note_origin(own, pipe); });
   if (tick.effects != nullptr) [[unlikely]]
-    show_send(tick, colour, wavelet.payload);
+    tick.call_aside([&](Tick& own) { show_send(own, colour, wavelet.payload); });
 }
 
 }  // namespace tilevm::wse

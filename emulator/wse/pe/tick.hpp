@@ -62,6 +62,16 @@ struct Tick {
     again_at(now + 1);
   }
 
+  // Calls a function that is not inlined, and gives it a copy of the tick. The engine's own tick then never
+  // needs an address, and the compiler keeps the few fields that the fast paths use in registers.
+  [[gnu::always_inline]] void call_aside(auto function) {
+    Tick copy = *this;
+    function(copy);
+    next = copy.next;
+    sent_to = copy.sent_to;
+    made_room_for = copy.made_room_for;
+  }
+
   // Records a fault, and halts the PE.
   template <class... Args>
   [[gnu::cold]] PendingDiagnostic& fault(fmt::format_string<Args...> text, Args&&... args) {
@@ -140,7 +150,7 @@ struct Tick {
   }
 
   // These two check nothing: the bytes must be resident.
-  Word read_memory(std::uint16_t address, unsigned size) const {
+  [[gnu::always_inline]] Word read_memory(std::uint16_t address, unsigned size) const {
     if (size == 1) return pe.memory[address];
     Word value = 0;
     if (size == 4)
@@ -150,7 +160,7 @@ struct Tick {
     return value;
   }
 
-  void write_memory(std::uint16_t address, unsigned size, Word value) {
+  [[gnu::always_inline]] void write_memory(std::uint16_t address, unsigned size, Word value) {
     if (size == 4)
       std::memcpy(pe.memory + address, &value, 4);
     else if (size == 2)

@@ -35,6 +35,7 @@ Stream* get_stream(MessageReader& message, const Router& router, Arena& arena) {
     if (cursor->kind != Cursor::Kind::fabric) continue;
     const Lane& lane = *router.lanes[cursor->colour];
     cursor->pipe = cursor == &stream->dest ? lane.inputs[ramp] : lane.delivery;
+    (cursor == &stream->dest ? stream->output : stream->input) = cursor->pipe;
   }
   return stream;
 }

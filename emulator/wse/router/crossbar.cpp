@@ -1,6 +1,5 @@
 #include "tilevm/emulator/wse/router/crossbar.hpp"
 
-#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/queues.hpp"
 #include "tilevm/emulator/wse/router/commands.hpp"
 #include "tilevm/emulator/wse/router/filter.hpp"
@@ -10,65 +9,14 @@
 namespace tilevm::wse {
 namespace {
 
-// Copies the origin of the first wavelet in `source` to the pipes of these sides.
-[[gnu::noinline]] void pass_origin(Tick& tick, const Lane& lane, unsigned sides, Pipe& source) {
-  Arena& arena = tick.results.arena;
-  const Origin origin = origins_of(tick.pe, source, arena).front_of(source);
-  each_bit(sides, [&](unsigned side) {
-    origins_of(side == ramp ? tick.pe : tick.fabric.neighbour(tick.pe, side), *lane.outputs[side], arena)
-        .push(origin);
-  });
-}
-
+// The general path.
 class Crossbar {
  public:
-  explicit Crossbar(Tick& tick) : tick_(tick), router_(tick.pe.router), now_(tick.now) {}
+  Crossbar(Tick& tick, Claims& claims)
+      : tick_(tick), router_(tick.pe.router), now_(tick.now), claims_(claims) {}
 
-  void step() {
-    // Rotating the set visits the busy colours in a circle, from the one whose turn it is.
-    const unsigned first = router_.first_colour;
-    each_bit(std::rotr(router_.busy, static_cast<int>(first)), [&](unsigned turn) {
-      // The rotation is of all 32 bits of the set, though there are fewer colours.
-      const unsigned colour = (turn + first) % 32;
-      Lane& lane = *router_.lanes[colour];
-      if (!tick_.is_fast() || router_.has_swaps || !pass_plain_data(lane, colour)) step_lane(lane, colour);
-    });
-  }
-
- private:
-  // The fast path for what nearly every wavelet does. Returns false to leave it to step_lane.
-  [[gnu::always_inline]] bool pass_plain_data(Lane& lane, unsigned colour) {
-    const unsigned waiting = lane.waiting;
-    if (!lane.is_plain || waiting != lane.current.rx || !std::has_single_bit(waiting) ||
-        (moved_colours_ >> colour & 1) != 0)
-      return false;
-    const unsigned side = std::countr_zero(waiting);
-    Pipe& pipe = *lane.inputs[side];
-    if (const unsigned delay = pipe.delay(now_)) {
-      tick_.again_at(now_ + delay);
-      return true;
-    }
-    if (!pipe.front_is_data()) return false;
-    const unsigned sides = lane.current.tx;
-    for (unsigned left = sides; left != 0; left &= left - 1) {
-      Pipe* output = lane.outputs[std::countr_zero(left)];
-      if (output == nullptr) return false;
-      if (output->has_room(now_)) continue;
-      wait_for_room(*output);
-      return true;
-    }
-    if (!claim_links(colour, sides)) return true;
-
-    const Wavelet wavelet{pipe.front().payload};
-    each_bit(sides, [&](unsigned to) { put(lane, colour, to, wavelet); });
-    note_hops(lane, colour, sides, pipe);
-    take(lane, pipe, side);
-    if (lane.waiting == 0) router_.busy &= ~(1U << colour);
-    return true;
-  }
-
-  // The general path: takes in what the host has queued, and offers each side's first wavelet to the route.
-  [[gnu::noinline]] void step_lane(Lane& lane, unsigned colour) {
+  // Takes in what the host has queued, and offers each side's first wavelet to the route.
+  void step(Lane& lane, unsigned colour) {
     const bool host_has_more = lane.host && feed_from_host(lane, colour);
     if (router_.carries_messages(colour)) {
       for (unsigned turn = 0, first = lane.first_message_side; turn < side_count; ++turn)
@@ -79,6 +27,7 @@ class Crossbar {
     if (lane.waiting == 0 && !host_has_more) router_.busy &= ~(1U << colour);
   }
 
+ private:
   // A message holds its exit from its header to its control wavelet, so messages never mingle.
   void offer_message(Lane& lane, unsigned colour, unsigned side) {
     if ((lane.waiting >> side & 1) == 0) return;
@@ -90,15 +39,15 @@ class Crossbar {
     // Only a wavelet that was never meant as a header can point outwards.
     if ((tick_.fabric.outward_sides(tick_.pe) & exit_bit) != 0) return;
     if (Pipe& pipe = output(lane, colour, exit); !pipe.has_room(now_)) {
-      wait_for_room(pipe);
+      wait_for_room(tick_, pipe);
       return;
     }
     if (!claim_links(colour, exit_bit)) return;
 
     const Wavelet wavelet = source.front();
-    put(lane, colour, exit, wavelet);
-    note_hops(lane, colour, exit_bit, source);
-    take(lane, source, side);
+    put_wavelet(tick_, lane, colour, exit, wavelet);
+    note_hops(tick_, lane, colour, exit_bit, source);
+    remove_wavelet(tick_, lane, source, side);
     lane.message_exits[side] = wavelet.control ? 0 : exit_bit;
     if (!wavelet.control) return;
     lane.first_message_side = static_cast<std::uint8_t>((side + 1) % side_count);
@@ -134,7 +83,7 @@ class Crossbar {
     });
     if (!is_through) return;
     for (Sides& copied : source.copied) copied &= ~(1U << side);
-    take(source, pipe, side);
+    remove_wavelet(tick_, source, pipe, side);
     // The host may be waiting for the room.
     if (source.host) tick_.again_at(now_ + 1);
   }
@@ -142,7 +91,7 @@ class Crossbar {
   // A wavelet goes to all its sides at once or to none.
   bool forward(Lane& lane, unsigned colour, Pipe& source) {
     const Wavelet wavelet = source.front();
-    if ((moved_colours_ >> colour & 1) != 0) {
+    if ((claims_.colours >> colour & 1) != 0) {
       wait_after_collision(colour);
       return false;
     }
@@ -157,7 +106,7 @@ class Crossbar {
     const unsigned to_pipes = sides & ~to_host & ~off_edge;
     for (unsigned left = to_pipes; left != 0; left &= left - 1)
       if (Pipe& pipe = output(lane, colour, std::countr_zero(left)); !pipe.has_room(now_)) {
-        wait_for_room(pipe);
+        wait_for_room(tick_, pipe);
         return false;
       }
     if (!claim_links(colour, sides)) return false;
@@ -171,60 +120,17 @@ class Crossbar {
     if (wavelet.advances_switch && lane.advance_is_possible()) lane.advance_switch();
     // Wavelets at another side may be free to go now.
     if (wavelet.control || wavelet.advances_switch) tick_.again_at(now_ + 1);
-    each_bit(to_pipes, [&](unsigned side) { put(lane, colour, side, side == ramp ? arrived : onward); });
-    note_hops(lane, colour, to_pipes, source);
+    each_bit(to_pipes,
+             [&](unsigned side) { put_wavelet(tick_, lane, colour, side, side == ramp ? arrived : onward); });
+    note_hops(tick_, lane, colour, to_pipes, source);
     each_bit(to_host, [&](unsigned side) { give_to_host(lane, side, onward); });
     return true;
   }
 
-  // The first wavelet in `source` has been put into the pipes of these sides.
-  [[gnu::always_inline]] void note_hops(const Lane& lane, unsigned colour, unsigned sides, Pipe& source) {
-    if (tick_.profiler != nullptr) [[unlikely]]
-      tick_.profiler->wavelet_left(tick_, colour, static_cast<Sides>(sides));
-    if (tick_.fabric.is_counted) [[unlikely]]
-      count_hops(tick_.counts(), sides, 1);
-    if (tick_.fabric.tracks_origins) [[unlikely]]
-      pass_origin(tick_, lane, sides, source);
-  }
-
-  // Returns false if another colour has used one of the sides in this cycle.
-  [[gnu::always_inline]] bool claim_links(unsigned colour, unsigned sides) {
-    if ((sides & used_sides_) != 0) {
-      if (!std::exchange(has_loser_, true)) router_.first_colour = static_cast<std::uint8_t>(colour);
-      tick_.again_at(now_ + 1);
-      return false;
-    }
-    used_sides_ |= sides;
-    moved_colours_ |= 1U << colour;
+  bool claim_links(unsigned colour, unsigned sides) {
+    if (!claim_sides(tick_, claims_, colour, sides)) return false;
+    claims_.colours |= 1U << colour;
     return true;
-  }
-
-  // Only the first wavelet in a pipe needs announcing: whoever takes it looks at the next.
-  [[gnu::always_inline]] void put(Lane& lane, unsigned colour, unsigned side, Wavelet wavelet) {
-    Pipe& pipe = *lane.outputs[side];
-    const bool is_first = pipe.empty();
-    const Cycle arrival = now_ + (side == ramp ? tick_.chip().ramp_cycles : tick_.chip().hop_cycles);
-    pipe.push(wavelet, arrival);
-    if (side != ramp) ++tick_.results.hops;
-    if (!is_first) return;
-    if (side == ramp) {
-      router_.delivered |= 1U << colour;
-      tick_.pe.may_have_task = true;
-      tick_.again_at(arrival);
-    } else {
-      lane.downstream[side]->waiting |= 1U << opposite(side);
-      tick_.fabric.neighbour(tick_.pe, side).router.busy |= 1U << colour;
-      tick_.sent_to |= 1U << side;
-    }
-  }
-
-  // Removes the first wavelet at a side, and wakes a sender that was waiting for the room.
-  [[gnu::always_inline]] void take(Lane& lane, Pipe& pipe, unsigned side) {
-    pipe.pop(now_);
-    tick_.active_until(now_ + 1);
-    if (pipe.empty()) lane.waiting &= ~(1U << side);
-    if (!pipe.empty() || side == ramp) tick_.again_at(now_ + 1);
-    if (std::exchange(pipe.sender_waits, false)) tick_.made_room_for |= 1U << side;
   }
 
   Pipe& output(Lane& lane, unsigned colour, unsigned side) {
@@ -235,14 +141,6 @@ class Crossbar {
   }
 
   Pipe& link(Lane& lane, unsigned side) { return lane.link(side, tick_.chip(), tick_.results.arena); }
-
-  // A pipe that is not full lacks room only in this cycle.
-  void wait_for_room(Pipe& pipe) {
-    if (pipe.full())
-      pipe.sender_waits = true;
-    else
-      tick_.again_at(now_ + 1);
-  }
 
   // A second wavelet of the colour wants to move in this cycle, and must wait for the next.
   void wait_after_collision(unsigned colour) {
@@ -277,7 +175,7 @@ class Crossbar {
       if (pipe.has_room(now_)) {
         const Wavelet wavelet{backlog.take(1).front()};
         if (side == ramp) {
-          put(lane, colour, ramp, wavelet);
+          put_wavelet(tick_, lane, colour, ramp, wavelet);
         } else {
           pipe.push(wavelet, now_ + tick_.chip().hop_cycles);
           lane.waiting |= 1U << side;
@@ -294,15 +192,14 @@ class Crossbar {
   Tick& tick_;
   Router& router_;
   const Cycle now_;
-  // The sides that have carried a wavelet in this cycle, and the colours that have moved one.
-  unsigned used_sides_ = 0;
-  std::uint32_t moved_colours_ = 0;
-  // Some colour has already lost a link in this cycle, and is first in the next.
-  bool has_loser_ = false;
+  Claims& claims_;
 };
 
 }  // namespace
 
-void step_router(Tick& tick) { Crossbar(tick).step(); }
+Claims step_lane(Tick& tick, unsigned colour, Claims claims) {
+  Crossbar(tick, claims).step(*tick.pe.router.lanes[colour], colour);
+  return claims;
+}
 
 }  // namespace tilevm::wse

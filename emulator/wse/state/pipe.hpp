@@ -39,9 +39,11 @@ class Pipe {
   bool has_room(Cycle now) const { return size_ + (last_pop_ == now ? 1 : 0) < capacity_; }
   bool was_popped_in(Cycle cycle) const { return last_pop_ == cycle; }
 
-  // Cycles until the first wavelet can be taken.
+  // Cycles until the first wavelet has arrived.
+  unsigned travel_left(Cycle now) const { return cycles_left(entries()[head_], now); }
+  // Cycles until the first wavelet can be taken, which is never in the cycle in which another was.
   unsigned delay(Cycle now) const {
-    if (const unsigned left = cycles_left(entries()[head_], now)) return left;
+    if (const unsigned left = travel_left(now)) return left;
     return last_pop_ == now ? 1 : 0;
   }
 
@@ -50,7 +52,7 @@ class Pipe {
   Wavelet front() const { return wavelet_at(head_); }
   Wavelet back() const { return wavelet_at(wrapped(head_ + size_ - 1)); }
 
-  void push(Wavelet wavelet, Cycle arrival) {
+  [[gnu::always_inline]] void push(Wavelet wavelet, Cycle arrival) {
     const std::uint32_t flags =
         (wavelet.control ? control_flag : 0) | (wavelet.advances_switch ? advance_flag : 0);
     entries()[wrapped(head_ + size_++)] = {wavelet.payload,
@@ -102,7 +104,6 @@ class Pipe {
   static constexpr std::uint32_t advance_flag = 2;
   static constexpr int flag_bits = 2;
   static constexpr std::uint32_t flag_mask = (1U << flag_bits) - 1;
-  static constexpr std::uint32_t time_mask = UINT32_MAX >> flag_bits;
 
   unsigned wrapped(unsigned place) const { return place >= places_ ? place - places_ : place; }
 
@@ -125,8 +126,8 @@ class Pipe {
 
   // A wavelet that has already arrived gives a difference that wraps round to a large number.
   static unsigned cycles_left(const Entry& entry, Cycle now) {
-    const std::uint32_t left = ((entry.stamp >> flag_bits) - now) & time_mask;
-    return left <= longest_latency ? left : 0;
+    const std::uint32_t left = (entry.stamp - (static_cast<std::uint32_t>(now) << flag_bits)) >> flag_bits;
+    return left - 1 < longest_latency ? left : 0;
   }
 
   std::uint8_t head_ = 0;

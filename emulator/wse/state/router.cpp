@@ -24,6 +24,7 @@ void Lane::refresh() {
     if (position.rx != 0) current.rx = position.rx;
     if (position.tx != 0) current.tx = position.tx;
   }
+  plain_input = is_plain && std::has_single_bit(current.rx) ? current.rx : UINT8_MAX;
 }
 
 bool Lane::advance_is_possible() const { return route.ring || is_valid(route, route.position + 1); }

@@ -20,6 +20,8 @@ struct alignas(64) Lane {
   Sides waiting = 0;
   // The lane has no filter, no teardown and no link to the host.
   bool is_plain = true;
+  // The one side that a plain lane takes from. For any other lane, this is no set that `waiting` can be.
+  Sides plain_input = UINT8_MAX;
   // A bit for each switch position: its nibble in the register says "input", even while it is invalid.
   std::uint8_t input_positions = 0;
   // With a colour swap, both colours of a pair may take one wavelet, in different cycles. For the even and
@@ -58,7 +60,8 @@ struct alignas(64) Lane {
   }
 
   void set_route(const Route& changed);
-  // Brings `current` and `is_plain` up to date. Call it after changing the route or the link to the host.
+  // Brings `current`, `is_plain` and `plain_input` up to date. Call it after changing the route or the link
+  // to the host.
   void refresh();
   void advance_switch();
   bool advance_is_possible() const;

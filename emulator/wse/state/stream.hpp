@@ -35,6 +35,11 @@ struct StreamState {
   Cycle ready_at = 0;
   // How many elements have moved.
   std::uint64_t done = 0;
+  // The pipes of the fabric operands, or null. With two sources on the fabric, `input` is the second's.
+  Pipe* input = nullptr;
+  Pipe* output = nullptr;
+  // How many elements of a plain stream, from the first on, may take the path of vector/routine_element.hpp.
+  std::uint32_t routine_elements = 0;
   std::uint8_t thread = main_thread;
   // The stream's priority. A greater rank goes first.
   std::uint8_t rank = 0;
@@ -44,18 +49,18 @@ struct StreamState {
   std::uint8_t resources = 0;
   bool finished = false;
   // The stream moves an element a cycle, and has only scalars, mem1d operands within memory, and fabric
-  // operands without flags. The fast engine has a shorter path for these.
+  // operands without flags.
   bool is_plain = false;
   // An output queue that is only two deep cannot keep up with the ramp.
   bool has_shallow_queue = false;
-  // When each of that queue's two places is free again, the earlier first.
-  std::array<Cycle, 2> queue_free_at{};
   std::uint64_t active_cycles = 0;
 };
 
 struct alignas(64) Stream : StreamState, VectorOperation {
   explicit Stream(const VectorOperation& operation) : VectorOperation(operation) {}
 
+  // When each of a shallow queue's two places is free again, the earlier first.
+  std::array<Cycle, 2> queue_free_at{};
   std::uint8_t elements_per_cycle = 1;
   // The operation is v.dfilt.
   bool drops_data = false;

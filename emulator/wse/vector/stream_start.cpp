@@ -96,13 +96,13 @@ void connect(Tick& tick, Stream& stream, Cursor& cursor) {
     const unsigned depth =
         queue == unstated ? std::ranges::max(chip.output_depths) : chip.output_depths[queue];
     if (queue != unstated) bind_queue(tick, queue_count + queue, cursor.colour);
-    cursor.pipe = &sending_pipe(tick, cursor.colour, depth);
+    stream.output = cursor.pipe = &sending_pipe(tick, cursor.colour, depth);
     stream.has_shallow_queue = depth <= shallow_depth;
     stream.ramps |= ramp_out;
     if (tick.pe.router.carries_messages(cursor.colour)) address_message(tick, stream);
   } else {
     if (queue != unstated) bind_queue(tick, queue, cursor.colour);
-    cursor.pipe = &delivery_pipe(tick, cursor.colour);
+    stream.input = cursor.pipe = &delivery_pipe(tick, cursor.colour);
     stream.ramps |= ramp_in;
     if (tick.pe.router.carries_messages(cursor.colour)) stream.receives_message = stream.awaits_header = true;
   }
@@ -221,8 +221,8 @@ Stream* start_stream(Tick& tick, const VectorOperation& operation, std::uint32_t
     if (cursor->kind == Kind::fabric && !resolve_colour(tick, *cursor, cursor == &stream->dest))
       return nullptr;
   choose_packing(cursors);
-  if (stream->first.kind == Kind::fabric && stream->second.kind == Kind::fabric &&
-      (chip.generation == 3 || stream->first.colour == stream->second.colour)) {
+  const bool has_two_inputs = stream->first.kind == Kind::fabric && stream->second.kind == Kind::fabric;
+  if (has_two_inputs && (chip.generation == 3 || stream->first.colour == stream->second.colour)) {
     tick.fault("{}", chip.generation == 3 ? "an operation on wse3 can have only one fabric input"
                                           : "both sources of the operation read the same colour");
     return nullptr;
@@ -249,9 +249,15 @@ Stream* start_stream(Tick& tick, const VectorOperation& operation, std::uint32_t
   stream->index = pe.next_index;
   stream->address = pe.pc;
   stream->is_plain = is_plain(chip, *stream);
+  // The last element takes the general path, which also finishes the stream.
+  if (stream->is_plain && !has_two_inputs && stream->length != 0)
+    stream->routine_elements = stream->length - 1;
   note_memory(tick, *stream);
   if (tick.halted()) return nullptr;
   tick.fabric.make_resident(pe, stream->footprint.end);
+  // The first element moves a few cycles from now, which gives the host time to fetch it.
+  for (const Cursor* cursor : cursors)
+    if (cursor->in_memory()) __builtin_prefetch(pe.memory + cursor->address);
 
   pe.ready_at += chip.stream_setup;
   stream->started_at = pe.ready_at;

@@ -15,9 +15,7 @@ using Kind = Cursor::Kind;
 // With control_transform, a control wavelet is kept in memory as its payload with these bits set.
 constexpr Word control_mark = 0xc000'0000;
 
-// One stream's turn in one cycle. With `plain`, it leaves out the tests that a plain stream
-// (StreamState::is_plain) always passes.
-template <bool plain>
+// One stream's turn in one cycle.
 class Turn {
  public:
   Turn(Tick& tick, Stream& stream) : tick_(tick), stream_(stream), now_(tick.now) {}
@@ -41,10 +39,10 @@ class Turn {
   // Returns false if an operand is not ready, or the stream has ended or faulted.
   [[gnu::always_inline]] bool move_element() {
     if (!can_read(stream_.first) || !can_read(stream_.second)) return false;
-    if (!plain && stream_.on_control != OnControl::nothing &&
+    if (stream_.on_control != OnControl::nothing &&
         (meets_control(stream_.first) || meets_control(stream_.second)))
       return false;
-    if (!plain && stream_.drops_data) [[unlikely]] {
+    if (stream_.drops_data) [[unlikely]] {
       if (take_wavelet(tick_, stream_.first.colour, *stream_.first.pipe).control) ++stream_.done;
       return true;
     }
@@ -53,10 +51,10 @@ class Turn {
     Word value = stream_.accumulates ? stream_.dest.value : read(stream_.first);
     const bool only_copies = stream_.function <= VectorFunction::fmovs;
     if (!only_copies) value = compute_element(tick_, stream_, value, read(stream_.second));
-    if (!plain && tick_.halted()) return false;
+    if (tick_.halted()) return false;
     ++stream_.done;
     write(stream_.dest, value);
-    return plain || !tick_.halted();
+    return !tick_.halted();
   }
 
  private:
@@ -77,9 +75,8 @@ class Turn {
   }
 
   [[gnu::always_inline]] bool can_read(const Cursor& source) {
-    if (!plain && source.kind == Kind::fifo)
-      return Fifo(tick_, source).can_pop() || on_fifo_refusal(source, false);
-    if (source.kind != Kind::fabric || (!plain && source.holds_half)) return true;
+    if (source.kind == Kind::fifo) return Fifo(tick_, source).can_pop() || on_fifo_refusal(source, false);
+    if (source.kind != Kind::fabric || source.holds_half) return true;
     if (source.pipe->empty()) return false;
     const unsigned delay = source.pipe->delay(now_);
     if (delay != 0) tick_.again_at(now_ + delay);
@@ -87,7 +84,7 @@ class Turn {
   }
 
   [[gnu::always_inline]] bool can_write(const Cursor& dest) {
-    if (!plain && dest.kind == Kind::fifo) return Fifo(tick_, dest).can_push() || on_fifo_refusal(dest, true);
+    if (dest.kind == Kind::fifo) return Fifo(tick_, dest).can_push() || on_fifo_refusal(dest, true);
     if (dest.kind != Kind::fabric) return true;
     if (has_sent_) return false;
     if (stream_.queue_free_at[0] > now_) tick_.again_at(stream_.queue_free_at[0]);
@@ -97,8 +94,6 @@ class Turn {
   [[gnu::always_inline]] Word read(Cursor& source) {
     if (source.kind == Kind::fabric) return receive(source);
     if (source.kind == Kind::value) return source.value;
-    if (plain)
-      return tick_.read_memory(std::exchange(source.address, source.address + source.step()), source.size);
     if (source.kind == Kind::fifo) return Fifo(tick_, source).pop();
     const Word value = load_element(tick_, source);
     source.skip(1);
@@ -110,8 +105,6 @@ class Turn {
       send(dest, value);
     } else if (dest.kind == Kind::value) {
       dest.value = value;
-    } else if (plain) {
-      tick_.write_memory(std::exchange(dest.address, dest.address + dest.step()), dest.size, value);
     } else if (dest.kind == Kind::fifo) {
       Fifo(tick_, dest).push(value);
     } else {
@@ -121,11 +114,11 @@ class Turn {
   }
 
   [[gnu::always_inline]] Word receive(Cursor& source) {
-    if (!plain && std::exchange(source.holds_half, false)) return source.value;
+    if (std::exchange(source.holds_half, false)) return source.value;
     const Wavelet wavelet = take_wavelet(tick_, source.colour, *source.pipe);
     Word payload = wavelet.payload;
-    if (!plain && stream_.receives_message) stream_.message_has_ended = wavelet.control;
-    if (!plain && source.has(flag::control_transform))
+    if (stream_.receives_message) stream_.message_has_ended = wavelet.control;
+    if (source.has(flag::control_transform))
       payload = (payload & ~control_mark) | (wavelet.control ? control_mark : 0);
     if (source.size == 4) return payload;
     source.value = payload >> 16;
@@ -134,7 +127,7 @@ class Turn {
   }
 
   [[gnu::always_inline]] void send(Cursor& dest, Word value) {
-    const std::optional<Wavelet> wavelet = plain ? Wavelet{value} : make_wavelet(dest, value);
+    const std::optional<Wavelet> wavelet = make_wavelet(dest, value);
     if (!wavelet) return;
     send_wavelet(tick_, dest.colour, *dest.pipe, *wavelet);
     has_sent_ = true;
@@ -248,7 +241,7 @@ class Turn {
       stream.completion = Completion::nothing;
       return moved = true;
     }
-    moved = Turn<false>(tick, stream).take();
+    moved = Turn(tick, stream).take();
     if (moved && tick.is_checked() && !stream.is_plain) [[unlikely]]
       order_turn(tick);
     return moved;
@@ -264,21 +257,11 @@ class Turn {
   return moved;
 }
 
-// The streams that have had a turn go behind the others of their rank. `served` has a bit for each place.
-void requeue(ArenaVector<Stream*>& streams, std::uint64_t served) {
-  while (served != 0) {
-    std::size_t place = std::bit_width(served) - 1;
-    served ^= bit_at(place);
-    for (; place + 1 < streams.size() && streams[place + 1]->rank == streams[place]->rank; ++place)
-      std::swap(streams[place], streams[place + 1]);
-  }
-}
-
 }  // namespace
 
 // Streams share the PE's one issue slot, and a ramp that carries one wavelet each way in a cycle. A vector
 // operation of the main thread holds back the streams below it, and loses the cycles that the others take.
-void step_streams(Tick& tick) {
+void step_any_streams(Tick& tick) {
   Pe& pe = tick.pe;
   const Cycle now = tick.now;
   const bool datapath_busy = now < pe.vector_until && now >= pe.vector_from;
@@ -302,11 +285,12 @@ void step_streams(Tick& tick) {
         tick.again_at(now + 1);
         continue;
       }
-      // The last element takes the general path, which also finishes the stream.
-      const bool is_routine = stream.is_plain && tick.is_fast() && stream.done + 1 < stream.length;
-      if (!(is_routine ? Turn<true>(tick, stream).move_element() : take_turn(tick, stream))) continue;
-      if (tick.profiler != nullptr && is_routine) [[unlikely]]
-        tick.profiler->stream_moved(tick, stream, stream.ramps != 0);
+      if (is_routine(stream) && tick.is_fast()) {
+        if (!can_move_routine_element(tick, stream)) continue;
+        move_routine_element(tick, stream);
+      } else if (!take_turn(tick, stream)) {
+        continue;
+      }
       ++stream.active_cycles;
       resources_used |= stream.resources;
       served |= bit_at(place);
@@ -325,7 +309,12 @@ void step_streams(Tick& tick) {
     if (tick.is_counted()) ++tick.counts()[count::stall_thread];
     tick.active_until(pe.ready_at);
   }
-  requeue(pe.streams, served);
+  // Going from the back keeps the earlier places valid.
+  while (served != 0) {
+    const std::size_t place = std::bit_width(served) - 1;
+    served ^= bit_at(place);
+    requeue(pe.streams, &pe.streams[place]);
+  }
   if (!any_finished) return;
   pe.may_have_task = true;
   pe.streams.erase_if([&](Stream* stream) {

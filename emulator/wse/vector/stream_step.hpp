@@ -1,12 +1,45 @@
 #pragma once
 
-// Moves the elements of a PE's streams, one cycle at a time.
+// One cycle of a PE's streams.
 
-#include "tilevm/emulator/wse/pe/tick.hpp"
+#include "tilevm/emulator/wse/vector/routine_element.hpp"
 
 namespace tilevm::wse {
 
-// Gives each stream its turn in this cycle.
-void step_streams(Tick& tick);
+// Gives each stream its turn, whatever state it is in.
+void step_any_streams(Tick& tick);
+
+// The stream at this place has had its turn, and goes behind the others of its rank.
+[[gnu::always_inline]] inline void requeue(ArenaVector<Stream*>& streams, Stream** place) {
+  for (; place + 1 != streams.end() && place[1]->rank == place[0]->rank; ++place)
+    std::swap(place[0], place[1]);
+}
+
+// The fast path, for a cycle in which only routine elements are due and the main thread does not compete.
+// Plain streams all need the issue slot, so at most one of them moves. Returns false, having moved nothing,
+// in any other cycle.
+[[gnu::always_inline]] inline bool step_routine_streams(Tick& tick) {
+  Pe& pe = tick.pe;
+  if (!tick.is_fast() || pe.blocked_microthreads != 0 || tick.now < pe.vector_until) return false;
+  Stream** mover = nullptr;
+  for (Stream*& stream : pe.streams) {
+    if (stream->ready_at > tick.now)
+      tick.again_at(stream->ready_at);
+    else if (!is_routine(*stream))
+      return false;
+    else if (mover == nullptr && can_move_routine_element(tick, *stream))
+      mover = &stream;
+  }
+  if (mover == nullptr) return true;
+  ++(*mover)->active_cycles;
+  move_routine_element(tick, **mover);
+  requeue(pe.streams, mover);
+  tick.made_progress();
+  return true;
+}
+
+[[gnu::always_inline]] inline void step_streams(Tick& tick) {
+  if (!step_routine_streams(tick)) tick.call_aside(step_any_streams);
+}
 
 }  // namespace tilevm::wse

@@ -8,6 +8,7 @@
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/vector/kernels.hpp"
 #include "tilevm/emulator/wse/vector/options.hpp"
+#include "tilevm/emulator/wse/vector/routine_element.hpp"
 #include "tilevm/emulator/wse/vector/stream_start.hpp"
 #include "tilevm/emulator/wse/vector/vector_timing.hpp"
 
@@ -256,9 +257,7 @@ Descriptor read_descriptor(Tick& tick, std::uint16_t address) {
 Word compute_element(Tick& tick, VectorOperation& operation, Word first, Word second) {
   if (tick.pe.unmasked_exceptions != 0) [[unlikely]]
     check_element_exceptions(tick, operation.function, first, second, operation.factor);
-  const Word result = compute(operation.function, tick.pe.half_format(), first, second, operation.factor);
-  if (operation.function == VectorFunction::addc16) operation.factor = result >> 16;
-  return operation.dest.size == 2 ? result & 0xffff : result;
+  return compute_routine_element(operation, tick.pe, first, second);
 }
 
 void signal_task(Tick& tick, Completion completion, unsigned task) {

@@ -1,0 +1,20 @@
+#include "tilevm/emulator/wse/router/links.hpp"
+
+#include "tilevm/emulator/wse/pe/counting.hpp"
+#include "tilevm/emulator/wse/state/origins.hpp"
+
+namespace tilevm::wse {
+
+void record_hops(Tick& tick, const Lane& lane, unsigned colour, unsigned sides, Pipe& source) {
+  if (tick.profiler != nullptr) tick.profiler->wavelet_left(tick, colour, static_cast<Sides>(sides));
+  if (tick.fabric.is_counted) count_hops(tick.counts(), sides, 1);
+  if (!tick.fabric.tracks_origins) return;
+  Arena& arena = tick.results.arena;
+  const Origin origin = origins_of(tick.pe, source, arena).front_of(source);
+  each_bit(sides, [&](unsigned side) {
+    origins_of(side == ramp ? tick.pe : tick.fabric.neighbour(tick.pe, side), *lane.outputs[side], arena)
+        .push(origin);
+  });
+}
+
+}  // namespace tilevm::wse
