@@ -18,11 +18,21 @@ std::unique_ptr<Machine> make_machine(std::shared_ptr<const Image> image, std::u
   if (!traits_of(chip).has_layout() && (cores == 0 || cores > chip.max_cores))
     fail({}, "cannot run on {} cores: {} has 1 to {}", cores, chip.name, chip.max_cores);
   switch (chip.target) {
-    case Target::ipu: return ipu::make_machine(std::move(image), cores);
-    case Target::dpu: return dpu::make_machine(std::move(image), cores);
+    case Target::ipu:
+    case Target::dpu: return make_part(std::move(image), 0, cores);
     case Target::wse: return wse::make_machine(std::move(image), cores);
   }
   throw std::logic_error("no such target");
+}
+
+std::unique_ptr<MachinePart> make_part(std::shared_ptr<const Image> image, std::uint32_t first,
+                                       std::uint32_t cores) {
+  switch (image->chip->target) {
+    case Target::ipu: return ipu::make_part(std::move(image), first, cores);
+    case Target::dpu: return dpu::make_part(std::move(image), first, cores);
+    case Target::wse: break;
+  }
+  fail({}, "the cores of {} cannot run apart from one another", image->chip->name);
 }
 
 void check_host_access(const Chip& chip, Space space, std::uint32_t address, std::size_t size) {

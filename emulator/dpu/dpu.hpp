@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "tilevm/emulator/machine.hpp"
+#include "tilevm/emulator/machine_part.hpp"
 #include "tilevm/isa/dpu/chip.hpp"
 
 namespace tilevm::dpu {
@@ -52,6 +52,6 @@ class Dpu {
 };
 
 // Loaded DPUs as the cores of one machine, whose launch spreads them over host threads. They must outlive it.
-std::unique_ptr<tilevm::Machine> make_machine(std::vector<Dpu*> dpus);
+std::unique_ptr<MachinePart> make_machine(std::vector<Dpu*> dpus);
 
 }  // namespace tilevm::dpu

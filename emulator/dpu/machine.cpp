@@ -13,15 +13,15 @@
 namespace tilevm::dpu {
 namespace {
 
-class DpuMachine : public tilevm::Machine {
+class DpuMachine : public MachinePart {
  public:
   explicit DpuMachine(std::vector<Dpu*> dpus) : dpus_(std::move(dpus)) {}
 
-  DpuMachine(std::shared_ptr<const Image> image, std::uint32_t cores) {
+  DpuMachine(std::shared_ptr<const Image> image, std::uint32_t first, std::uint32_t cores) {
     const Chip& chip = as_dpu(*image->chip);
     const auto executable = make_executable(std::move(image));
     owned_.reserve(cores);
-    for (std::uint32_t number = 0; number < cores; ++number) {
+    for (std::uint32_t number = first; number < first + cores; ++number) {
       dpus_.push_back(&owned_.emplace_back(chip, number));
       dpus_.back()->load(executable);
     }
@@ -58,20 +58,21 @@ class DpuMachine : public tilevm::Machine {
     dpus_[core]->note_written(space, address, data.size());
   }
 
-  LaunchResult launch(const Launch& launch, const EngineOptions& options) override {
+  LaunchResult run_cores(const Launch& launch, const EngineOptions& options) override {
     std::vector<LaunchResult> results(dpus_.size());
     launch_cores(core_count(), options, [&](std::uint32_t core, const EngineOptions& own_options) {
       results[core] = dpus_[core]->launch(launch, own_options, core);
     });
     LaunchResult whole;
     for (const LaunchResult& result : results) merge(whole, result);
-    if (options.profile != nullptr) {
-      for (std::uint32_t core = 0; core < core_count(); ++core)
-        options.profile->end_core(core, results[core].statistics);
-      options.profile->end(whole.statistics, add_ranges);
-    }
-    if (options.print) print_logs(options, whole.warnings);
+    for (std::uint32_t core = 0; options.profile != nullptr && core < core_count(); ++core)
+      options.profile->end_core(core, results[core].statistics);
     return whole;
+  }
+
+  void end_launch(LaunchResult& whole, const EngineOptions& options) override {
+    if (options.profile != nullptr) options.profile->end(whole.statistics, add_ranges);
+    if (options.print) print_logs(options, whole.warnings);
   }
 
   std::vector<RegisterValue> registers(std::uint32_t core, std::uint32_t thread) const override {
@@ -118,12 +119,13 @@ class DpuMachine : public tilevm::Machine {
 
 }  // namespace
 
-std::unique_ptr<tilevm::Machine> make_machine(std::vector<Dpu*> dpus) {
+std::unique_ptr<MachinePart> make_machine(std::vector<Dpu*> dpus) {
   return std::make_unique<DpuMachine>(std::move(dpus));
 }
 
-std::unique_ptr<tilevm::Machine> make_machine(std::shared_ptr<const Image> image, std::uint32_t cores) {
-  return std::make_unique<DpuMachine>(std::move(image), cores);
+std::unique_ptr<MachinePart> make_part(std::shared_ptr<const Image> image, std::uint32_t first,
+                                       std::uint32_t cores) {
+  return std::make_unique<DpuMachine>(std::move(image), first, cores);
 }
 
 }  // namespace tilevm::dpu

@@ -60,7 +60,7 @@ Statistics statistics_of(const Tile& tile) {
   return statistics;
 }
 
-class Tiles final : public Machine {
+class Tiles final : public MachinePart {
  public:
   explicit Tiles(std::vector<std::shared_ptr<LoadedTile>> tiles) : loaded_(std::move(tiles)) {
     for (const auto& each : loaded_) tiles_.emplace_back(each->tile);
@@ -132,7 +132,7 @@ class Tiles final : public Machine {
                                    : std::vector<CallFrame>();
   }
 
-  LaunchResult launch(const Launch& launch, const EngineOptions& options) override {
+  LaunchResult run_cores(const Launch& launch, const EngineOptions& options) override {
     const LaunchSetup setup = resolve_launch(code_.program(), launch);
     if (options.profile != nullptr && !slot_table_) slot_table_.emplace(code_);
     const DefaultFloatMode float_mode;
@@ -168,10 +168,13 @@ class Tiles final : public Machine {
         result.fault_origin = {tile.id, context->id(), context->ready_at};
       }
     }
-    for (Tile& tile : tiles_) tile.earlier_cycles += result.statistics.cycles;
-    if (options.profile != nullptr)
-      options.profile->end(result.statistics, [this](auto& code) { slot_table_->add_ranges(code); });
     return result;
+  }
+
+  void end_launch(LaunchResult& whole, const EngineOptions& options) override {
+    for (Tile& tile : tiles_) tile.earlier_cycles += whole.statistics.cycles;
+    if (options.profile != nullptr)
+      options.profile->end(whole.statistics, [this](auto& code) { slot_table_->add_ranges(code); });
   }
 
  private:
@@ -224,12 +227,13 @@ std::unique_ptr<Machine> make_machine(std::vector<std::shared_ptr<LoadedTile>> t
   return std::make_unique<Tiles>(std::move(tiles));
 }
 
-std::unique_ptr<Machine> make_machine(std::shared_ptr<const Image> image, std::uint32_t cores) {
+std::unique_ptr<MachinePart> make_part(std::shared_ptr<const Image> image, std::uint32_t first,
+                                       std::uint32_t cores) {
   const auto program = load_program(std::move(image));
   std::vector<std::shared_ptr<LoadedTile>> tiles;
-  for (std::uint32_t number = 0; number < cores; ++number)
+  for (std::uint32_t number = first; number < first + cores; ++number)
     tiles.push_back(std::make_shared<LoadedTile>(program, number));
-  return make_machine(std::move(tiles));
+  return std::make_unique<Tiles>(std::move(tiles));
 }
 
 }  // namespace tilevm::ipu
