@@ -96,11 +96,18 @@ const CallPath& CallTree::add_callee(const CallPath& caller, std::uint32_t from,
   return path;
 }
 
+const CallPath& CallTree::adopt(std::vector<Call> calls, std::uint32_t first_site, std::uint32_t size) const {
+  const std::lock_guard lock(mutex_);
+  return path_of(std::move(calls), first_site, first_site + size);
+}
+
 // Finds or adds the path. The mutex must be held.
 const CallPath& CallTree::path_of(std::vector<Call> calls) const {
   const std::size_t function = function_of(calls.back().to);
-  const std::uint32_t first = bounds_[function];
-  const std::uint32_t end = bounds_[function + 1];
+  return path_of(std::move(calls), bounds_[function], bounds_[function + 1]);
+}
+
+const CallPath& CallTree::path_of(std::vector<Call> calls, std::uint32_t first, std::uint32_t end) const {
   if (!by_calls_.contains(calls) && counter_count_ + end - first >= most_counters) {
     is_full_ = true;
     calls = {{.to = first}};

@@ -124,6 +124,11 @@ class CallTree {
     return add_callee(caller, from, to);
   }
 
+  // For a tree that gathers the counts of other processes: its own path for one of theirs, and the news that
+  // one of their trees is full.
+  const CallPath& adopt(std::vector<Call> calls, std::uint32_t first_site, std::uint32_t size) const;
+  void mark_full() const { is_full_ = true; }
+
   // How long CodeCounts' two arrays must be for the paths so far. The ranges are raised first.
   std::uint32_t counter_count() const { return counter_count_; }
   std::uint32_t range_count() const { return range_count_; }
@@ -138,6 +143,7 @@ class CallTree {
   const CallPath& add_start(std::uint32_t site) const;
   const CallPath& add_callee(const CallPath& caller, std::uint32_t from, std::uint32_t to) const;
   const CallPath& path_of(std::vector<Call> calls) const;
+  const CallPath& path_of(std::vector<Call> calls, std::uint32_t first, std::uint32_t end) const;
 
   const Program& program_;
   RangeIndex range_index_;
