@@ -7,8 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "tilevm/emulator/dpu/iram.hpp"
-#include "tilevm/emulator/dpu/state.hpp"
+#include "tilevm/isa/dpu/encoding.hpp"
 #include "tilevm/isa/dpu/registers.hpp"
 #include "tilevm/runtime/sdk/dpu/library/rank.hpp"
 
@@ -58,9 +57,10 @@ void check_room(const dpu_context_t& context, const Chip& chip) {
                                  .help("dpu_context_fill_from_rank and dpu_checkpoint_save make one"));
 }
 
-void save_processor(const DpuState& dpu, dpu_context_t& context) {
-  check_room(context, dpu.chip);
-  for (std::uint32_t number = 0; number < dpu.chip.tasklets; ++number) {
+void save_processor(Handle& core, dpu_context_t& context) {
+  check_room(context, core.chip());
+  const Snapshot dpu = core.snapshot();
+  for (std::uint32_t number = 0; number < core.chip().tasklets; ++number) {
     const Tasklet& tasklet = dpu.tasklets[number];
     std::copy_n(tasklet.registers.begin(), reg::general_count,
                 context.registers + number * reg::general_count);
@@ -69,7 +69,7 @@ void save_processor(const DpuState& dpu, dpu_context_t& context) {
     context.zero_flags[number] = tasklet.registers[reg::last_result] == 0;
     context.carry_flags[number] = tasklet.registers[reg::carry] != 0;
   }
-  for (std::uint32_t bit = 0; bit < dpu.chip.size_of(atomic_space); ++bit)
+  for (std::uint32_t bit = 0; bit < core.chip().size_of(atomic_space); ++bit)
     context.atomic_register[bit] = dpu.atomic_bits[bit].is_set;
   const auto [kind, tasklet, code] = dpu.fault;
   context.bkp_fault = kind == FaultRegisters::Kind::instruction;
@@ -79,64 +79,88 @@ void save_processor(const DpuState& dpu, dpu_context_t& context) {
   context.bkp_fault_id = code;
 }
 
-void restore_processor(DpuState& dpu, const dpu_context_t& context) {
-  check_room(context, dpu.chip);
-  const Word last_address = dpu.executable ? dpu.executable->instruction_count() : 0;
-  for (std::uint32_t number = 0; number < dpu.chip.tasklets; ++number) {
+void restore_processor(Handle& core, const dpu_context_t& context) {
+  check_room(context, core.chip());
+  Snapshot dpu = core.snapshot();
+  for (std::uint32_t number = 0; number < core.chip().tasklets; ++number) {
     Tasklet& tasklet = dpu.tasklets[number];
     std::copy_n(context.registers + number * reg::general_count, reg::general_count,
                 tasklet.registers.begin());
-    tasklet.pc = std::min<Word>(context.pcs[number], last_address);
+    tasklet.pc = std::min<Word>(context.pcs[number], dpu.instruction_count);
     tasklet.registers[reg::last_result] = !context.zero_flags[number];
     tasklet.registers[reg::carry] = context.carry_flags[number];
   }
-  for (std::uint32_t bit = 0; bit < dpu.chip.size_of(atomic_space); ++bit)
+  for (std::uint32_t bit = 0; bit < core.chip().size_of(atomic_space); ++bit)
     dpu.atomic_bits[bit] = {context.atomic_register[bit]};
+  core.restore(dpu);
 }
 
-// Writes only the pages that change, since untouched MRAM takes no memory of the host's.
-void copy_pages(std::span<std::uint8_t> to, const void* from) {
+// Calls `copy(address, page)` for each page of the DPU's memory that differs from the context's. Only those
+// are written, in either direction, since untouched MRAM takes no memory of the host's.
+void visit_changed_pages(Handle& core, Space space, const void* in_context, const auto& copy) {
   constexpr std::size_t page_bytes = 4096;
-  for (std::size_t at = 0; at < to.size(); at += page_bytes) {
-    const std::size_t bytes = std::min(page_bytes, to.size() - at);
-    const std::uint8_t* const page = static_cast<const std::uint8_t*>(from) + at;
-    if (std::memcmp(&to[at], page, bytes) != 0) std::memcpy(&to[at], page, bytes);
+  constexpr std::size_t piece_bytes = 256 * page_bytes;
+  const std::size_t size = core.chip().size_of(space);
+  Bytes piece;
+  for (std::size_t start = 0; start < size; start += piece_bytes) {
+    piece.resize(std::min(piece_bytes, size - start));
+    core.read(space, start, piece);
+    for (std::size_t at = 0; at < piece.size(); at += page_bytes) {
+      const ByteView page(&piece[at], std::min(page_bytes, piece.size() - at));
+      if (std::memcmp(static_cast<const std::uint8_t*>(in_context) + start + at, page.data(), page.size()) !=
+          0)
+        copy(start + at, page);
+    }
   }
 }
 
-void save(Dpu& dpu, dpu_checkpoint_flags_t flags, dpu_context_t& context) {
-  begin_context(context, dpu.state().chip);
-  if ((flags & DPU_CHECKPOINT_INTERNAL) != 0) save_processor(dpu.state(), context);
+void save_memory(Handle& core, Space space, void* to) {
+  visit_changed_pages(core, space, to, [&](std::size_t address, ByteView page) {
+    std::memcpy(static_cast<std::uint8_t*>(to) + address, page.data(), page.size());
+  });
+}
+
+void restore_memory(Handle& core, Space space, const void* from) {
+  visit_changed_pages(core, space, from, [&](std::size_t address, ByteView page) {
+    core.write(space, address, {static_cast<const std::uint8_t*>(from) + address, page.size()});
+  });
+  core.note_written(space, 0, core.chip().size_of(space));
+}
+
+std::span<std::uint8_t> iram_in(const dpu_context_t& context) {
+  return {reinterpret_cast<std::uint8_t*>(&required(context.iram, "the checkpoint's IRAM")),
+          std::size_t{context.info.iram_size} * instruction_word_bytes};
+}
+
+void save(Handle& core, dpu_checkpoint_flags_t flags, dpu_context_t& context) {
+  begin_context(context, core.chip());
+  if ((flags & DPU_CHECKPOINT_INTERNAL) != 0) save_processor(core, context);
   if ((flags & DPU_CHECKPOINT_IRAM) != 0) {
     allocate_array(context.iram, context.info.iram_size);
-    read_iram(dpu, 0, {context.iram, context.info.iram_size});
+    core.read(iram_space, 0, iram_in(context));
   }
   if ((flags & DPU_CHECKPOINT_MRAM) != 0) {
     allocate_array(context.mram, context.info.mram_size);
-    copy_pages({context.mram, context.info.mram_size}, dpu.mram().data());
+    save_memory(core, mram_space, context.mram);
   }
   if ((flags & DPU_CHECKPOINT_WRAM) != 0) {
     allocate_array(context.wram, context.info.wram_size);
-    std::memcpy(context.wram, dpu.wram().data(), dpu.wram().size());
+    save_memory(core, wram_space, context.wram);
   }
 }
 
-void restore(Dpu& dpu, dpu_checkpoint_flags_t flags, const dpu_context_t& context) {
-  const Chip& chip = dpu.state().chip;
-  if (context.info.iram_size != chip.size_of(iram_space) || context.info.mram_size != dpu.mram().size() ||
-      context.info.wram_size * sizeof(dpuword_t) != dpu.wram().size())
+void restore(Handle& core, dpu_checkpoint_flags_t flags, const dpu_context_t& context) {
+  const Chip& chip = core.chip();
+  if (context.info.iram_size != chip.size_of(iram_space) ||
+      context.info.mram_size != chip.size_of(mram_space) ||
+      context.info.wram_size * sizeof(dpuword_t) != chip.size_of(wram_space))
     refuse(DPU_ERR_INTERNAL, because("the checkpoint is not of a {}", chip.name));
-  if ((flags & DPU_CHECKPOINT_IRAM) != 0)
-    write_iram(dpu, 0, {&required(context.iram, "the checkpoint's IRAM"), context.info.iram_size});
-  if ((flags & DPU_CHECKPOINT_MRAM) != 0) {
-    copy_pages(dpu.mram(), &required(context.mram, "the checkpoint's MRAM"));
-    dpu.note_written(mram_space, 0, dpu.mram().size());
-  }
-  if ((flags & DPU_CHECKPOINT_WRAM) != 0) {
-    copy_pages(dpu.wram(), &required(context.wram, "the checkpoint's WRAM"));
-    dpu.note_written(wram_space, 0, dpu.wram().size());
-  }
-  if ((flags & DPU_CHECKPOINT_INTERNAL) != 0) restore_processor(dpu.state(), context);
+  if ((flags & DPU_CHECKPOINT_IRAM) != 0) core.write(iram_space, 0, iram_in(context));
+  if ((flags & DPU_CHECKPOINT_MRAM) != 0)
+    restore_memory(core, mram_space, &required(context.mram, "the checkpoint's MRAM"));
+  if ((flags & DPU_CHECKPOINT_WRAM) != 0)
+    restore_memory(core, wram_space, &required(context.wram, "the checkpoint's WRAM"));
+  if ((flags & DPU_CHECKPOINT_INTERNAL) != 0) restore_processor(core, context);
 }
 
 // The serial form is the heading, the structure with 1 for each pointer that is set, and those arrays.
@@ -196,8 +220,7 @@ dpu_error_t with_core(std::string_view call, dpu_t* dpu, dpu_context_t* context,
 }
 
 dpu_error_t extract(std::string_view call, dpu_t* dpu, dpu_context_t* context) {
-  return with_core(call, dpu, context,
-                   [](Dpu& core, dpu_context_t& to) { save_processor(core.state(), to); });
+  return with_core(call, dpu, context, save_processor);
 }
 
 dpu_error_t reset(std::string_view call, auto* dpus) {
@@ -206,10 +229,11 @@ dpu_error_t reset(std::string_view call, auto* dpus) {
     const RankLock lock(selection);
     selection.for_each([](dpu_t& dpu) {
       if (!dpu.core) return;
-      DpuState& state = dpu.core->state();
+      Snapshot state = dpu.core->snapshot();
       for (Tasklet& tasklet : state.tasklets) std::fill_n(tasklet.registers.begin(), reg::general_count, 0);
       state.atomic_bits = {};
       state.fault = {};
+      dpu.core->restore(state);
     });
   });
 }
@@ -218,15 +242,15 @@ dpu_error_t reset(std::string_view call, auto* dpus) {
 }  // namespace tilevm::dpu::sdk
 
 using namespace tilevm::dpu::sdk;
-using tilevm::dpu::Dpu;
+using tilevm::dpu::Handle;
 
 dpu_error_t dpu_checkpoint_save(dpu_set_t dpu, dpu_checkpoint_flags_t flags, dpu_context_t* context) {
-  return with_core(__func__, dpu, context, [&](Dpu& core, dpu_context_t& to) { save(core, flags, to); });
+  return with_core(__func__, dpu, context, [&](Handle& core, dpu_context_t& to) { save(core, flags, to); });
 }
 
 dpu_error_t dpu_checkpoint_restore(dpu_set_t dpu, dpu_checkpoint_flags_t flags, dpu_context_t* context) {
   return with_core(__func__, dpu, context,
-                   [&](Dpu& core, dpu_context_t& from) { restore(core, flags, from); });
+                   [&](Handle& core, dpu_context_t& from) { restore(core, flags, from); });
 }
 
 uint32_t dpu_checkpoint_get_serialized_context_size(dpu_context_t* context) {
@@ -282,8 +306,7 @@ dpu_error_t dpu_initialize_fault_process_for_dpu(dpu_t* dpu, dpu_context_t* cont
 }
 
 dpu_error_t dpu_restore_context_for_dpu(dpu_t* dpu, dpu_context_t* context) {
-  return with_core(__func__, dpu, context,
-                   [](Dpu& core, dpu_context_t& from) { restore_processor(core.state(), from); });
+  return with_core(__func__, dpu, context, restore_processor);
 }
 
 dpu_error_t dpu_reset_rank(dpu_rank_t* rank) { return reset(__func__, rank); }

@@ -17,8 +17,8 @@ std::unique_ptr<Machine> machine_of(const Selection& selection) {
   std::vector<Dpu*> cores;
   selection.for_each([&](dpu_t& dpu) {
     // This throws for a DPU without a program, unless the host has written code into its IRAM.
-    if (!dpu.core || dpu.core->executable() == nullptr) program_on(dpu);
-    cores.push_back(&*dpu.core);
+    if (!dpu.core || dpu.core->program() == nullptr) program_on(dpu);
+    cores.push_back(&static_cast<LocalHandle&>(*dpu.core).dpu());
   });
   return make_machine(std::move(cores));
 }

@@ -19,7 +19,7 @@ dpu_error_t write_log(std::string_view call, dpu_t* dpu, const Write& write) {
     if (!dpu->program || dpu->program->printf_buffer_address < 0)
       refuse(DPU_ERR_LOG_CONTEXT_MISSING,
              because("the DPU has no log, since it holds no program that prints"));
-    const Log log = read_log(dpu->program->program(), dpu->core->wram(), dpu->core->mram());
+    const Log log = dpu->core->log();
     write(log.text);
     if (log.overflowed)
       refuse(DPU_ERR_LOG_BUFFER_TOO_SMALL, log_overflow(Severity::error, dpu->core->number()));

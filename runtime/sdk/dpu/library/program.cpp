@@ -63,7 +63,7 @@ void load(const Selection& selection, ByteView bytes, const std::string& file, d
   selection.for_each([&](dpu_t& dpu) {
     // The emulated chip is whichever the program was built for.
     if (&chip != (dpu.program ? dpu.program->program().chip : dpu.rank->chip) || !dpu.core)
-      dpu.core.emplace(chip, dpu.rank->first_number + dpu.index);
+      make_core(dpu, chip);
     dpu.core->load(program->executable());
     dpu.program = program;
     dpu.load_number = load_number;

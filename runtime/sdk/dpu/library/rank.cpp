@@ -23,9 +23,15 @@ void advance_clock(dpu_rank_t& rank, const RankWork& work, double asked_at) {
 
 }  // namespace
 
-Dpu& core_of(dpu_t& dpu) {
-  return dpu.core ? *dpu.core : dpu.core.emplace(*dpu.rank->chip, dpu.rank->first_number + dpu.index);
+Handle& make_core(dpu_t& dpu, const Chip& chip) {
+  dpu_rank_t& rank = *dpu.rank;
+  const std::uint32_t number = rank.first_number + dpu.index;
+  dpu.core.reset();
+  dpu.core = std::make_unique<LocalHandle>(chip, number);
+  return *dpu.core;
 }
+
+Handle& core_of(dpu_t& dpu) { return dpu.core ? *dpu.core : make_core(dpu, *dpu.rank->chip); }
 
 Selection::Selection(dpu_t* dpu) : only_(dpu) {
   if (dpu == nullptr || dpu->rank->enabled == 0) refuse_set();

@@ -10,7 +10,7 @@
 #include <array>
 #include <optional>
 
-#include "tilevm/emulator/dpu/dpu.hpp"
+#include "tilevm/emulator/dpu/handle.hpp"
 #include "tilevm/runtime/sdk/dpu/library/failure.hpp"
 #include "tilevm/runtime/sdk/dpu/library/host_link.hpp"
 #include "tilevm/runtime/sdk/dpu/library/job_queue.hpp"
@@ -27,7 +27,7 @@ struct dpu_t {
   dpu_slice_id_t slice = 0;
   dpu_member_id_t member = 0;
   // The emulated DPU. It is made when first needed, since its chip is that of the program.
-  std::optional<tilevm::dpu::Dpu> core;
+  std::unique_ptr<tilevm::dpu::Handle> core;
   std::shared_ptr<tilevm::dpu::sdk::HostProgram> program;
   // Which call of dpu_load brought the program, from 1. To the SDK each call brings a different one.
   std::uint64_t load_number = 0;
@@ -65,7 +65,9 @@ struct dpu_rank_t {
 
 namespace tilevm::dpu::sdk {
 
-Dpu& core_of(dpu_t& dpu);
+// Gives the DPU a new emulated one, with empty memories.
+Handle& make_core(dpu_t& dpu, const Chip& chip);
+Handle& core_of(dpu_t& dpu);
 
 // The DPUs that a dpu_set_t stands for.
 class Selection {

@@ -19,7 +19,12 @@ struct Request {
 
 void copy_blocks(Request& request, dpu_t& dpu) {
   const std::uint32_t number = dpu.rank->first_number + dpu.index;
-  std::span<std::uint8_t> rest = request.window.on(dpu);
+  const Window& window = request.window;
+  Handle& core = window.open_on(dpu);
+  // The DPU may be in another process, so its bytes move all at once and not block by block.
+  Bytes staged(window.length);
+  if (!window.to_dpu) core.read(window.space, window.address, staged);
+  std::span<std::uint8_t> rest = staged;
   std::uint64_t total = 0;
   sg_block_info block{};
   for (std::uint32_t index = 0; request.next_block(&block, number, index, request.arguments.data());
@@ -31,16 +36,15 @@ void copy_blocks(Request& request, dpu_t& dpu) {
     const std::size_t bytes = std::min<std::size_t>(block.length, rest.size());
     if (bytes == 0) continue;
     required(block.addr, "a block's address");
-    std::memcpy(request.window.to_dpu ? rest.data() : block.addr,
-                request.window.to_dpu ? block.addr : rest.data(), bytes);
+    std::memcpy(window.to_dpu ? rest.data() : block.addr, window.to_dpu ? block.addr : rest.data(), bytes);
     rest = rest.subspan(bytes);
   }
-  if (request.checks_length && total != request.window.length)
+  if (request.checks_length && total != window.length)
     refuse(DPU_ERR_SG_LENGTH_MISMATCH,
-           because("the blocks of DPU {} add up to {} bytes, not {}", number, total, request.window.length)
+           because("the blocks of DPU {} add up to {} bytes, not {}", number, total, window.length)
                .help("DPU_SG_XFER_DISABLE_LENGTH_CHECK allows that"));
   // What the blocks leave of the window is zeroed, unless this DPU was given no bytes at all.
-  if (request.window.to_dpu && total != 0) std::ranges::fill(rest, 0);
+  if (window.to_dpu && total != 0) core.write(window.space, window.address, staged);
 }
 
 // The SDK checks a scatter-gather transfer against the end of MRAM, and not against the end of the symbol.

@@ -5,10 +5,8 @@
 #include <dpu_memory.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "tilevm/emulator/dpu/iram.hpp"
-#include "tilevm/emulator/dpu/state.hpp"
+#include "tilevm/isa/dpu/encoding.hpp"
 #include "tilevm/runtime/sdk/dpu/library/machine.hpp"
 #include "tilevm/runtime/sdk/dpu/library/program.hpp"
 #include "tilevm/runtime/sdk/dpu/library/recorder.hpp"
@@ -36,25 +34,13 @@ void check_bounds(Space space, std::uint64_t address, std::uint64_t length, std:
                                         length, address, size, memory_name(space)));
 }
 
-// The host's buffer need not be aligned.
-void copy_code(const Window& window, Dpu& core, void* buffer) {
-  check_bounds(iram_space, window.address, window.length,
-               bytes_of(core.state().chip.size_of(iram_space), iram_space));
-  std::vector<InstructionWord> words(window.length / instruction_word_bytes);
-  if (window.to_dpu) {
-    std::memcpy(words.data(), buffer, window.length);
-    write_iram(core, window.address / instruction_word_bytes, words);
-  } else {
-    read_iram(core, window.address / instruction_word_bytes, words);
-    std::memcpy(buffer, words.data(), window.length);
-  }
-}
-
 void copy(const Window& window, dpu_t& dpu, void* buffer) {
   if (window.length == 0) return;
-  if (window.space == iram_space) return copy_code(window, core_of(dpu), buffer);
-  std::uint8_t* const memory = window.on(dpu).data();
-  std::memcpy(window.to_dpu ? memory : buffer, window.to_dpu ? buffer : memory, window.length);
+  const std::span bytes(static_cast<std::uint8_t*>(buffer), window.length);
+  if (window.to_dpu)
+    window.open_on(dpu).write(window.space, window.address, bytes);
+  else
+    window.open_on(dpu).read(window.space, window.address, bytes);
 }
 
 // Calls `use` for each DPU of the rank that has a buffer, and returns the time of copying them all.
@@ -213,11 +199,12 @@ Window Window::within(dpu_xfer_t direction, dpu_symbol_t symbol, const char* nam
   return at(direction, space, std::uint64_t{symbol.address} - spaces[space].elf_base + offset, length);
 }
 
-std::span<std::uint8_t> Window::on(dpu_t& dpu) const {
-  const std::span<std::uint8_t> memory = space == mram_space ? core_of(dpu).mram() : core_of(dpu).wram();
-  check_bounds(space, address, length, memory.size());
-  if (to_dpu && Recorder::instance().is_checking()) dpu.core->note_written(space, address, length);
-  return memory.subspan(address, length);
+Handle& Window::open_on(dpu_t& dpu) const {
+  Handle& core = core_of(dpu);
+  check_bounds(space, address, length, bytes_of(core.chip().size_of(space), space));
+  if (to_dpu && space != iram_space && Recorder::instance().is_checking())
+    core.note_written(space, address, length);
+  return core;
 }
 
 }  // namespace tilevm::dpu::sdk

@@ -19,9 +19,9 @@ struct Window {
   static Window within(dpu_xfer_t direction, dpu_symbol_t symbol, const char* name, std::uint32_t offset,
                        std::size_t length);
 
-  // The bytes to copy to or from. Checkers count them as written if the transfer is to the DPU.
-  // Not for IRAM.
-  std::span<std::uint8_t> on(dpu_t& dpu) const;
+  // The emulated DPU to copy to or from. Checkers count the window as written if the transfer is to the DPU.
+  // Throws Failure if this DPU's memory is too small.
+  Handle& open_on(dpu_t& dpu) const;
   TransferTime timer() const { return {space, to_dpu, length}; }
 };
 
