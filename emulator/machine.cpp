@@ -1,5 +1,6 @@
 #include "tilevm/emulator/machine.hpp"
 
+#include "tilevm/emulator/spread.hpp"
 #include "tilevm/emulator/targets.hpp"
 #include "tilevm/isa/targets.hpp"
 
@@ -17,6 +18,7 @@ std::unique_ptr<Machine> make_machine(std::shared_ptr<const Image> image, std::u
   const Chip& chip = *image->chip;
   if (!traits_of(chip).has_layout() && (cores == 0 || cores > chip.max_cores))
     fail({}, "cannot run on {} cores: {} has 1 to {}", cores, chip.name, chip.max_cores);
+  if (spread::is_active()) return spread::make_proxy(std::move(image), cores);
   switch (chip.target) {
     case Target::ipu:
     case Target::dpu: return make_part(std::move(image), 0, cores);

@@ -14,6 +14,7 @@ add_library(tilevm_isa STATIC
   frame_info.cpp
   image.cpp
   machine_keys.cpp
+  portable_instructions.cpp
   program.cpp
   table.cpp
   targets.cpp)

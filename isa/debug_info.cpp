@@ -8,6 +8,7 @@
 
 #include "tilevm/isa/device_library.hpp"
 #include "tilevm/isa/dwarf_file.hpp"
+#include "tilevm/isa/whole_paths.hpp"
 #include "tilevm/support/platform/installation.hpp"
 
 namespace tilevm {
@@ -217,7 +218,14 @@ std::string installed_path(const std::string& path) {
   return installation_prefix() + path.substr(at);
 }
 
+namespace {
+bool keeps_paths_whole = false;
+}
+
+void keep_paths_whole() { keeps_paths_whole = true; }
+
 std::string shown_path(const std::string& file) {
+  if (keeps_paths_whole) return file;
   if (is_device_library(file)) return installed_path(file);
   std::error_code ignored;
   const fs::path path = fs::path(file).lexically_normal();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "tilevm/isa/portable_instructions.hpp"
 #include "tilevm/runtime/machine/plugins.hpp"
 #include "tilevm/runtime/machine/toml_file.hpp"
 #include "tilevm/support/files.hpp"
@@ -116,8 +117,10 @@ const Chip& MachineRequest::applied_to(const Chip& chip) const {
   std::vector<const CustomInstruction*> instructions;
   for (const std::string& path : plugins_)
     for (const CustomDefinition& each :
-         has_ending(path, ".py") ? load_python_plugin(path) : load_native_plugin(path))
+         has_ending(path, ".py") ? load_python_plugin(path) : load_native_plugin(path)) {
       instructions.push_back(&define_custom(chip.target, each));
+      note_plugin_file(*instructions.back(), path);
+    }
   return changed_chip(chip, settings, instructions);
 }
 

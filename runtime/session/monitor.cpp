@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "tilevm/emulator/spread.hpp"
 #include "tilevm/runtime/inspect/energy.hpp"
 #include "tilevm/runtime/inspect/progress.hpp"
 #include "tilevm/runtime/inspect/statistics.hpp"
@@ -37,6 +38,9 @@ std::string describe_waits(const Machine& machine, const Diagnostic& fault) {
 }  // namespace
 
 Monitor::Monitor(RunOptions options) : options_(std::move(options)), process_(getpid()) {
+  if (options_.debugging != Debugging::off && spread::is_active())
+    throw Error(Diagnostic::error({}, "the debugger does not work under `tilevm mpi`")
+                    .help("debug a smaller machine without it. Faults, --check and --profile do work"));
   refuse_clashing_outputs(options_.output_files());
   for (const RequestedFile& output : options_.output_files())
     for (const std::string& input : options_.machine.files())
@@ -73,6 +77,11 @@ LaunchResult Monitor::launch(Machine& machine, const Launch& launch) {
 }
 
 EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
+  if (spread::is_active() && !spread::is_proxy(machine)) {
+    const Diagnostic unspread = Diagnostic::warning(
+        {}, "`tilevm mpi` cannot spread this host's machine, so all of it runs in the host's process");
+    std::fputs(render(add_new_warnings(warnings_given_, {unspread})).c_str(), stderr);
+  }
   Observer* debugger = debugger_
                            ? debugger_->before_launch(machine, start, observers_->context().core_numbers,
                                                       observers_->has_tools())
@@ -175,6 +184,8 @@ bool Monitor::is_forked_copy() const { return getpid() != process_; }
 RunEnd Monitor::finish() {
   if (is_debuggers_copy()) debugger_->end_run();
   if (std::exchange(has_finished_, true) || is_forked_copy()) return {};
+  // The files would look complete, and cover only a part of the run.
+  if (spread::is_cut_off()) return {.status = bad_input};
   if (const std::string& path = options_.statistics_file; !path.empty())
     write_file(path, bytes_of(has_ending(path, ".csv") ? statistics_csv(record_) : statistics_json(record_)));
   observers_->finish();

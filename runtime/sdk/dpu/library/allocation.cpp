@@ -159,6 +159,7 @@ void release(const Selection& selection) {
       dpu.load_number = 0;
       dpu.prepared_by_host = dpu.prepared_by_callback = nullptr;
     });
+    for (dpu_rank_t* rank : selection.ranks()) rank->remote.reset();
   }
   Pool& pool = Pool::instance();
   const std::lock_guard lock(pool.mutex);

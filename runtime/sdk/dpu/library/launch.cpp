@@ -14,12 +14,15 @@ namespace tilevm::dpu::sdk {
 namespace {
 
 std::unique_ptr<Machine> machine_of(const Selection& selection) {
-  std::vector<Dpu*> cores;
+  std::vector<Handle*> handles;
   selection.for_each([&](dpu_t& dpu) {
     // This throws for a DPU without a program, unless the host has written code into its IRAM.
     if (!dpu.core || dpu.core->program() == nullptr) program_on(dpu);
-    cores.push_back(&static_cast<LocalHandle&>(*dpu.core).dpu());
+    handles.push_back(dpu.core.get());
   });
+  if (selection.ranks().front()->remote) return spread::make_proxy(handles);
+  std::vector<Dpu*> cores;
+  for (Handle* handle : handles) cores.push_back(&static_cast<LocalHandle*>(handle)->dpu());
   return make_machine(std::move(cores));
 }
 

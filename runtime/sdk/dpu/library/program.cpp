@@ -68,6 +68,11 @@ void load(const Selection& selection, ByteView bytes, const std::string& file, d
     dpu.program = program;
     dpu.load_number = load_number;
   });
+  // A process that cannot hold its DPUs must fail this call, and not some later one.
+  for (dpu_rank_t* rank : selection.ranks())
+    if (rank->remote) rank->remote->flush();
+  for (dpu_rank_t* rank : selection.ranks())
+    if (rank->remote) rank->remote->settle();
   if (result != nullptr) *result = program.get();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilevm/emulator/spread.hpp"
 #include "tilevm/runtime/sdk/device_clock.hpp"
 #include "tilevm/runtime/sdk/dpu/library/recorder.hpp"
 
@@ -27,7 +28,9 @@ Handle& make_core(dpu_t& dpu, const Chip& chip) {
   dpu_rank_t& rank = *dpu.rank;
   const std::uint32_t number = rank.first_number + dpu.index;
   dpu.core.reset();
-  dpu.core = std::make_unique<LocalHandle>(chip, number);
+  if (spread::is_active() && !rank.remote) rank.remote.emplace(rank.id);
+  dpu.core = rank.remote ? rank.remote->make_dpu(dpu.index, chip, number)
+                         : std::make_unique<LocalHandle>(chip, number);
   return *dpu.core;
 }
 

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "tilevm/emulator/dpu/handle.hpp"
+#include "tilevm/emulator/spread/host/remote_rank.hpp"
 #include "tilevm/runtime/sdk/dpu/library/failure.hpp"
 #include "tilevm/runtime/sdk/dpu/library/host_link.hpp"
 #include "tilevm/runtime/sdk/dpu/library/job_queue.hpp"
@@ -57,6 +58,8 @@ struct dpu_rank_t {
   // Guards the DPUs' memories and the members below.
   std::recursive_mutex mutex;
   tilevm::dpu::sdk::RankLink link;
+  // Under `tilevm mpi`, the way to the process that holds the DPUs. It is made with the first of them.
+  std::optional<tilevm::spread::RemoteRank> remote;
   // When the hardware would have finished all that was asked of it, on the device clock.
   double ready_at = 0;
   // The cycle of the run at which its last launch ended.

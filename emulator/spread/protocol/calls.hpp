@@ -1,0 +1,144 @@
+#pragma once
+
+// All that a host can ask of a serving process. Each of the host's connections has a Session there, which
+// holds a part of a machine or a rank of DPUs. To add a call, declare it here, list it in `Calls`, and define
+// it in the folder `server`.
+//
+// A frame from the host is a batch of calls, each a CallHeader and its arguments. The process makes them in
+// order, and ends each batch with a frame that is `done` or `failed`.
+
+#include "tilevm/emulator/dpu/handle.hpp"
+#include "tilevm/emulator/spread/protocol/images.hpp"
+#include "tilevm/emulator/spread/protocol/launches.hpp"
+
+namespace tilevm::spread {
+
+struct Session;
+
+// The same bytes on any core.
+struct Extent {
+  Space space = 0;
+  std::uint32_t address = 0;
+  std::uint32_t size = 0;
+
+  bool operator==(const Extent&) const = default;
+};
+
+// What a part knows only once the whole launch has ended.
+struct LaunchEnd {
+  Diagnostics warnings;
+  std::optional<profile::ProfileRecord> profile;
+};
+
+struct ChangedCode {
+  std::uint32_t code_base = 0;
+  std::vector<Operation> portable_code;
+};
+
+namespace served {
+
+// Frees what the session holds.
+void end_session(Session&);
+
+// Machines. The calls that take a `count` may answer for fewer cores, but for at least one.
+
+void load_part(Session&, const PackedImage& image, std::uint32_t first, std::uint32_t count);
+Bytes read_cores(Session&, std::uint32_t first, std::uint32_t count, Extent extent);
+void write_core(Session&, std::uint32_t core, Space space, std::uint32_t address, ByteView data);
+void name_memory(Session&, const std::string& name, Extent extent);
+std::vector<std::string> describe_cores(Session&, std::uint32_t first, std::uint32_t count,
+                                        const std::string& topic);
+// The two steps of MachinePart.
+LaunchResult run_part(Session&, const Launch& launch, const RunRequest& request);
+LaunchEnd end_part(Session&, const Statistics& whole);
+
+// A rank's DPUs, as in dpu::Handle. A `slot` is a DPU's place in the rank.
+
+void make_dpu(Session&, std::uint32_t slot, ByteView chip, std::uint32_t number);
+// Sets the program that `load_dpu` loads.
+void choose_program(Session&, const PackedImage& image);
+void load_dpu(Session&, std::uint32_t slot);
+Bytes read_dpus(Session&, std::uint32_t first_slot, std::uint32_t count, Extent extent);
+void write_dpu(Session&, std::uint32_t slot, Space space, std::uint32_t address, ByteView data);
+// Gives nothing if IRAM held these instructions already.
+std::optional<ChangedCode> write_code(Session&, std::uint32_t slot, std::uint32_t address, ByteView data);
+void note_written(Session&, std::uint32_t slot, Extent extent);
+dpu::Log log_of_dpu(Session&, std::uint32_t slot);
+dpu::Snapshot snapshot_dpu(Session&, std::uint32_t slot);
+void restore_dpu(Session&, std::uint32_t slot, const dpu::Snapshot& snapshot);
+std::vector<std::uint32_t> faulted_slots(Session&);
+// Makes these DPUs the session's part of a machine, as its cores from `first` on.
+void select_dpus(Session&, const std::vector<std::uint32_t>& slots, std::uint32_t first);
+
+}  // namespace served
+
+template <auto... calls>
+struct CallList {
+  template <auto call>
+  static consteval std::uint8_t number_of() {
+    constexpr bool matches[] = {std::is_same_v<CallList<call>, CallList<calls>>...};
+    std::uint8_t number = 0;
+    // For a call outside the list this runs off the end, which is a compile error.
+    while (!matches[number]) ++number;
+    return number;
+  }
+};
+
+using Calls = CallList<served::end_session, served::load_part, served::read_cores, served::write_core,
+                       served::name_memory, served::describe_cores, served::run_part, served::end_part,
+                       served::make_dpu, served::choose_program, served::load_dpu, served::read_dpus,
+                       served::write_dpu, served::write_code, served::note_written, served::log_of_dpu,
+                       served::snapshot_dpu, served::restore_dpu, served::faulted_slots, served::select_dpus>;
+
+// Packs and unpacks the arguments of a call of this type.
+template <class Function>
+struct Signature;
+
+template <class Returned, class... Parameters>
+struct Signature<Returned (*)(Session&, Parameters...)> {
+  using Result = Returned;
+  using Arguments = std::tuple<std::remove_cvref_t<Parameters>...>;
+
+  static void put(Packer& out, const std::remove_cvref_t<Parameters>&... arguments) { out.put(arguments...); }
+};
+
+struct CallHeader {
+  std::uint8_t number = 0;
+  // The host has gone on without waiting for this call, so its failure ends the session.
+  bool is_posted = false;
+};
+
+// The first byte of a serving process's frame. The last call's result follows `done`, and a CallFailure
+// follows `failed`.
+enum class Reply : std::uint8_t { done, failed, events };
+
+struct CallFailure {
+  enum class Kind : std::uint8_t {
+    // The call threw Error, and the session goes on.
+    refused,
+    // The call needed another process, on which it had failed.
+    abandoned,
+    // The session has ended.
+    fatal,
+  };
+
+  Kind kind = Kind::fatal;
+  // As in Error.
+  Diagnostics diagnostics;
+  std::string rendered;
+};
+
+}  // namespace tilevm::spread
+
+namespace tilevm {
+
+template <>
+inline constexpr std::size_t packed_members<dpu::Log> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::LaunchEnd> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::ChangedCode> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::CallFailure> = 3;
+
+}  // namespace tilevm
