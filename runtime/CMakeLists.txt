@@ -44,6 +44,7 @@ target_link_libraries(tilevm_device_clock PRIVATE tilevm_runtime)
 
 add_subdirectory(machine)
 add_subdirectory(inspect)
+add_subdirectory(mpi)
 add_subdirectory(device/ipu)
 add_subdirectory(device/dpu)
 add_subdirectory(device/wse)

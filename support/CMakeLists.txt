@@ -16,6 +16,7 @@ add_library(tilevm_support STATIC
   platform/mapped_memory.cpp
   platform/output_file.cpp
   platform/process.cpp
+  platform/process_tree.cpp
   platform/spool.cpp
   platform/temporary_folder.cpp)
 tilevm_publish_headers(tilevm_support support)

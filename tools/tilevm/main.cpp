@@ -3,8 +3,10 @@
 #include <CLI/CLI.hpp>
 
 #include "tilevm/emulator/jit/host.hpp"
+#include "tilevm/runtime/mpi/node.hpp"
 #include "tilevm/support/arguments.hpp"
 #include "tilevm/support/platform/cleanup_on_signal.hpp"
+#include "tilevm/support/platform/installation.hpp"
 #include "tilevm/tools/tilevm/commands.hpp"
 #include "tilevm/tools/tilevm/manual.hpp"
 
@@ -78,6 +80,21 @@ std::vector<std::string> take_swept_command(int& argc, char** argv) {
   return {std::min(argv + argc + 1, end), end};
 }
 
+// Takes the command off the arguments of `tilevm mpi`. It begins at the first word that is not an option.
+std::vector<std::string> take_mpi_command(int& argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "mpi") return {};
+  char** const end = argv + argc;
+  char** word = argv + 2;
+  for (; word < end && (*word)[0] == '-' && std::string_view(*word) != "--"; ++word)
+    if (std::string_view(*word) == "--timeout" && word + 1 < end) ++word;
+  argc = static_cast<int>(word - argv);
+  if (word < end && std::string_view(*word) == "--") return {word + 1, end};
+  std::vector<std::string> command(word, end);
+  if (!command.empty() && command.front() == "run")
+    command.insert(command.begin(), installation_prefix() + "/bin/tilevm");
+  return command;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs programs for the Graphcore IPU, the UPMEM DPU and the Cerebras wafer.", "tilevm");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -109,6 +126,18 @@ int dispatch(int argc, char** argv) {
 
   SweepArguments sweeping{.command = take_swept_command(argc, argv)};
   const CLI::App& sweep_command = add_sweep_command(app, sweeping);
+
+  const std::vector<std::string> spread_command = take_mpi_command(argc, argv);
+  unsigned mpi_timeout = 6;
+  CLI::App& mpi_command =
+      *app.add_subcommand("mpi", "Run a command with its machines spread over the processes of mpirun");
+  mpi_command.footer(
+      "The command follows the options. `tilevm mpi run` is short for `tilevm mpi tilevm run`.");
+  mpi_command
+      .add_option("--timeout", mpi_timeout,
+                  "Give up on a process that is silent this long: 6, or 0 for never")
+      ->check(CLI::Range(0, 1'000'000).description(""))
+      ->type_name("SECONDS");
 
   // What is built keeps the changes of its own command line, but of TILEVM_OPTIONS only those that it must.
   AsmArguments assembling{{.machine = running.options.machine.for_compilers()}};
@@ -149,6 +178,10 @@ int dispatch(int argc, char** argv) {
     return success;
   }
   if (dap_command) return serve_editor();
+  if (mpi_command && spread_command.empty())
+    throw Error(Diagnostic::error({}, "`tilevm mpi` needs a command to run")
+                    .help("for example: mpirun -n 4 tilevm mpi ./host"));
+  if (mpi_command) mpi::run_node(spread_command, std::chrono::seconds(mpi_timeout));
   // An editor debugs a kernel as `tilevm debug` does, but with the options of `tilevm run`.
   if (debug_command || !running.options.debug_socket.empty())
     running.options.debugging = Debugging::whole_run;
