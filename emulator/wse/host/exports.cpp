@@ -38,6 +38,28 @@ const Symbol* variable_at(const Program& program, std::uint32_t address) {
   return program.symbol_at(data_space, address);
 }
 
+std::optional<Placement> locate_on_pe(const Wafer& wafer, std::uint32_t core, std::string_view name) {
+  const Program& code = wafer.program(core);
+  std::uint16_t address = 0;
+  if (const Symbol* pointer = find_export(code, exported_pointer_prefix, name))
+    wafer.read(core, data_space, pointer->address, bytes_in(address));
+  else if (const Symbol* data = find_export(code, exported_variable_prefix, name))
+    address = static_cast<std::uint16_t>(data->address);
+  else
+    return wafer.Machine::locate(core, name);
+  const Symbol* variable = variable_at(code, address);
+  const std::uint32_t end =
+      variable != nullptr ? variable->address + code.extent_of(*variable) : as_wse(*code.chip).memory_size;
+  return Placement{data_space, address, end - std::min<std::uint32_t>(address, end), variable};
+}
+
+void check_port(const Layout& layout, const Port& port) {
+  if (!layout.contains({{port.x}, {port.y}}))
+    fail({}, "PE ({}, {}) lies outside the {} by {} rectangle", port.x, port.y, layout.width, layout.height);
+  if (port.colour >= colour_count)
+    fail({}, "there is no colour {}: routable colours go up to {}", port.colour, colour_count - 1);
+}
+
 std::optional<HostCall> resolve_call(const Fabric& fabric, std::string_view function,
                                      std::span<const std::uint32_t> arguments, bool through_memcpy) {
   const bool exported = std::ranges::any_of(fabric.codes, [&](const Code& code) {

@@ -38,20 +38,8 @@ class EmulatedWafer final : public Wafer {
     return code != nullptr ? *code->program : no_program_;
   }
 
-  // An exported pointer stands for what it points to, up to the end of the variable that holds that.
   std::optional<Placement> locate(std::uint32_t core, std::string_view name) const override {
-    const Program& code = program(core);
-    std::uint16_t address = 0;
-    if (const Symbol* pointer = find_export(code, exported_pointer_prefix, name))
-      read(core, data_space, pointer->address, bytes_in(address));
-    else if (const Symbol* data = find_export(code, exported_variable_prefix, name))
-      address = static_cast<std::uint16_t>(data->address);
-    else
-      return Machine::locate(core, name);
-    const Symbol* variable = variable_at(code, address);
-    const std::uint32_t end =
-        variable != nullptr ? variable->address + code.extent_of(*variable) : fabric_.chip.memory_size;
-    return Placement{data_space, address, end - std::min<std::uint32_t>(address, end), variable};
+    return locate_on_pe(*this, core, name);
   }
 
   void read(std::uint32_t core, Space space, std::uint32_t address,
@@ -215,11 +203,7 @@ class EmulatedWafer final : public Wafer {
   }
 
   Port checked(const Port& port) const {
-    if (!layout().contains({{port.x}, {port.y}}))
-      fail({}, "PE ({}, {}) lies outside the {} by {} rectangle", port.x, port.y, layout().width,
-           layout().height);
-    if (port.colour >= colour_count)
-      fail({}, "there is no colour {}: routable colours go up to {}", port.colour, colour_count - 1);
+    check_port(layout(), port);
     return port;
   }
 
