@@ -2,6 +2,8 @@
 
 #include "tilevm/emulator/spread.hpp"
 #include "tilevm/emulator/spread/host/part_launch.hpp"
+#include "tilevm/emulator/spread/host/wafer.hpp"
+#include "tilevm/isa/targets.hpp"
 
 namespace tilevm::spread {
 namespace {
@@ -70,6 +72,7 @@ class CoresProxy final : public Proxy<Machine> {
 }  // namespace
 
 std::unique_ptr<Machine> make_proxy(std::shared_ptr<const Image> image, std::uint32_t cores) {
+  if (traits_of(*image->chip).has_fabric()) return make_wafer_proxy(std::move(image));
   return std::make_unique<CoresProxy>(image, cores);
 }
 

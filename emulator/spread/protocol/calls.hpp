@@ -10,6 +10,7 @@
 #include "tilevm/emulator/dpu/handle.hpp"
 #include "tilevm/emulator/spread/protocol/images.hpp"
 #include "tilevm/emulator/spread/protocol/launches.hpp"
+#include "tilevm/emulator/wse/wafer.hpp"
 
 namespace tilevm::spread {
 
@@ -33,6 +34,39 @@ struct LaunchEnd {
 struct ChangedCode {
   std::uint32_t code_base = 0;
   std::vector<Operation> portable_code;
+};
+
+struct LoadedWafer {
+  // The process that holds each row.
+  std::vector<std::uint32_t> owners;
+  Cycle cycle = 0;
+};
+
+// A wse::Goal, with a flag in place of its callback.
+struct WaferGoal {
+  bool unblocked = false;
+  std::vector<wse::Port> sent;
+  std::vector<wse::Port> received;
+  std::size_t count = 0;
+  std::uint64_t duration = 0;
+  std::uint64_t linger = 0;
+  bool may_be_interrupted = false;
+};
+
+// A wse::RunResult, and what else the host learns from a run.
+struct WaferRun {
+  struct Outcome {
+    std::uint64_t hops = 0;
+    std::uint64_t batched_cycles = 0;
+    bool interrupted = false;
+    bool deadlocked = false;
+    bool stalled = false;
+  };
+
+  LaunchResult result;
+  Outcome outcome;
+  Cycle cycle = 0;
+  std::optional<profile::ProfileRecord> profile;
 };
 
 namespace served {
@@ -70,6 +104,23 @@ std::vector<std::uint32_t> faulted_slots(Session&);
 // Makes these DPUs the session's part of a machine, as its cores from `first` on.
 void select_dpus(Session&, const std::vector<std::uint32_t>& slots, std::uint32_t first);
 
+// A wafer's region, as in wse::Wafer. These calls are made on all regions at once, and process 0's answer is
+// the whole wafer's.
+
+LoadedWafer load_wafer(Session&, const PackedImage& image, std::uint64_t group, std::uint32_t regions);
+WaferRun launch_wafer(Session&, const Launch& launch, const RunRequest& request);
+WaferRun run_wafer(Session&, const WaferGoal& goal, const RunRequest& request);
+void call_wafer(Session&, const std::string& function, const std::vector<std::uint32_t>& arguments);
+void listen_to_colour(Session&, std::uint32_t colour);
+Diagnostics check_end_of_run(Session&);
+std::vector<std::string> describe_waits(Session&, std::uint32_t first, std::uint32_t count);
+
+// These go to the region that has the port.
+
+void send_wavelets(Session&, wse::Port port, const std::vector<std::uint32_t>& wavelets);
+void listen_to_port(Session&, wse::Port port);
+std::vector<std::uint32_t> take_wavelets(Session&, wse::Port port, std::size_t count);
+
 }  // namespace served
 
 template <auto... calls>
@@ -88,7 +139,10 @@ using Calls = CallList<served::end_session, served::load_part, served::read_core
                        served::name_memory, served::describe_cores, served::run_part, served::end_part,
                        served::make_dpu, served::choose_program, served::load_dpu, served::read_dpus,
                        served::write_dpu, served::write_code, served::note_written, served::log_of_dpu,
-                       served::snapshot_dpu, served::restore_dpu, served::faulted_slots, served::select_dpus>;
+                       served::snapshot_dpu, served::restore_dpu, served::faulted_slots, served::select_dpus,
+                       served::load_wafer, served::launch_wafer, served::run_wafer, served::call_wafer,
+                       served::listen_to_colour, served::check_end_of_run, served::describe_waits,
+                       served::send_wavelets, served::listen_to_port, served::take_wavelets>;
 
 // Packs and unpacks the arguments of a call of this type.
 template <class Function>
@@ -138,6 +192,12 @@ template <>
 inline constexpr std::size_t packed_members<spread::LaunchEnd> = 2;
 template <>
 inline constexpr std::size_t packed_members<spread::ChangedCode> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::LoadedWafer> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::WaferGoal> = 7;
+template <>
+inline constexpr std::size_t packed_members<spread::WaferRun> = 4;
 template <>
 inline constexpr std::size_t packed_members<spread::CallFailure> = 3;
 

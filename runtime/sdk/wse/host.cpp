@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tilevm/emulator/spread.hpp"
+#include "tilevm/emulator/spread/host/wafer.hpp"
 #include "tilevm/runtime/machine/fit.hpp"
 #include "tilevm/support/files.hpp"
 
@@ -21,7 +23,7 @@ std::shared_ptr<const Image> load_image(const std::string& path) {
 
 Host::Host(const std::string& image_path, const std::string& log_path)
     : image_(fit_to_machine(load_image(image_path), machine_in_environment())),
-      wafer_(make_wafer(image_)),
+      wafer_(spread::is_active() ? spread::make_wafer_proxy(image_) : make_wafer(image_)),
       monitor_(run_options_from_environment()),
       log_(log_path) {
   if (!log_) fail({log_path}, "cannot write the log of what the PEs print");
