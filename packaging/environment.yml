@@ -39,6 +39,7 @@ dependencies:
   - doctest
   - groff
   - mpfr
+  - mpich
   - pip
   - pytest
   - rapidcheck

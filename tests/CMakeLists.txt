@@ -49,6 +49,6 @@ function(tilevm_add_python_tests name)
 endfunction()
 
 foreach(area common jit ordering ipu dpu codegen dpu_sdk poplar csl wse wse_sdk grid python values dap
-    machines docs formats install fuzz)
+    machines mpi docs formats install fuzz)
   add_subdirectory(${area})
 endforeach()

@@ -18,6 +18,8 @@ lint_packages=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 # An npm from elsewhere may conflict with Debian's.
 command -v npm >/dev/null || test_packages+=(npm) lint_packages+=(npm)
 bench_packages=(qemu-user time)
+# Any MPI will do, and only the tests and benchmarks of `tilevm mpi` need one.
+command -v mpicc >/dev/null || test_packages+=(mpich libmpich-dev) bench_packages+=(mpich libmpich-dev)
 
 environment=$root/.tilevm-conda
 environment_file=$root/packaging/environment.yml
