@@ -63,6 +63,7 @@ void checking_wse();
 void statistics();
 void changed_machines();
 void debugging();
+void two_processes();
 void build_scaling();
 
 }  // namespace tilevm::bench

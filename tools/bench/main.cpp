@@ -44,6 +44,7 @@ constexpr Group groups[] = {
     {"statistics", "--stats, against a plain run", statistics},
     {"machines", "changed machines, against the shipped ones", changed_machines},
     {"debug", "the debugger, 100 million instructions into a run", debugging},
+    {"mpi", "two processes of `tilevm mpi` against a plain run, with one host thread each", two_processes},
     {"build", "building ten times the largest real source", build_scaling},
 };
 
