@@ -62,7 +62,7 @@ auto chip_figures_of(const poplar::IPUModel& model) {
 
 const MachineRequest& requested_machine() {
   static const MachineRequest& request = *reporting_as<poplar::invalid_option>(
-      [] { return new MachineRequest(run_options_from_environment().machine); });
+      [] { return new MachineRequest(machine_in_environment()); });
   return request;
 }
 
