@@ -98,6 +98,8 @@ def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
     build = ROOT / "build-wheel"
+    # pip builds a fresh clone, which lacks the headers that popc ships.
+    run("bash", "-c", "root=$PWD && source tools/packages.sh && unpack_libcxx")
     options = ["-DBUILD_TESTING=OFF", f"-DPython_EXECUTABLE={sys.executable}"]
     run("cmake", "--preset", "default", "--fresh", "-B", build, *options)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))

@@ -61,8 +61,8 @@ auto chip_figures_of(const poplar::IPUModel& model) {
 }  // namespace
 
 const MachineRequest& requested_machine() {
-  static const MachineRequest& request = *reporting_as<poplar::invalid_option>(
-      [] { return new MachineRequest(machine_in_environment()); });
+  static const MachineRequest& request =
+      *reporting_as<poplar::invalid_option>([] { return new MachineRequest(machine_in_environment()); });
   return request;
 }
 
