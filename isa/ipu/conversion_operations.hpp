@@ -104,12 +104,14 @@ struct QuartersToHalves {
   }
 };
 
-// A float's class: 1 and 2 for signalling and quiet NaNs, then 3 to 10 from negative to positive infinity.
+// A float's class: 1 and 2 for signalling and quiet NaNs. From 3 on come pairs, the negative first:
+// infinities, zeros, denormals and normal numbers. Graphcore's compiler and poplibs show the numbers up to 5,
+// and the rest follow the order of the tests in the manual's f16v4class.
 inline Word class_of(float value, float least_normal) {
   if (is_nan(value)) return is_signalling(value) ? 1 : 2;
   const float magnitude = std::fabs(value);
-  const Word rank = Word{magnitude > 0} + Word{magnitude >= least_normal} + Word{magnitude == INFINITY};
-  return std::signbit(value) ? 6 - rank : 7 + rank;
+  const Word pair = magnitude == INFINITY ? 0 : 1 + Word{magnitude > 0} + Word{magnitude >= least_normal};
+  return 3 + 2 * pair + Word{!std::signbit(value)};
 }
 
 // The classifications give a byte for each lane. 2^-126 is the least normal single, and 2^-14 the least

@@ -114,10 +114,10 @@ TEST_CASE("all 65,536 halves convert, classify, sum and compare with their neigh
   check_all("f16v2class $a0, $a1", halves, [](Word input) -> model::Result {
     const double x = model::half.value_of(input >> 16);
     // The class numbers of a positive infinity, normal, denormal and zero.
-    const Word positive = std::isinf(x) ? 10 : std::fabs(x) >= 0x1p-14 ? 9 : x != 0 ? 8 : 7;
+    const Word positive = std::isinf(x) ? 4 : std::fabs(x) >= 0x1p-14 ? 10 : x != 0 ? 8 : 6;
     return {0x101 * (model::half.is_signalling(input >> 16) ? 1
                      : std::isnan(x)                        ? 2
-                     : std::signbit(x)                      ? 13 - positive
+                     : std::signbit(x)                      ? positive - 1
                                                             : positive)};
   });
 }
