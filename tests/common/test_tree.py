@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = ["support", "isa", "assembler", "emulator", "runtime", "tools"]
-TARGET_FOLDERS = {"ipu", "dpu", "wse", "csl"}
+TARGET_FOLDERS = {"ipu", "poplar", "dpu", "wse", "csl"}
 SOURCES = {
     path.relative_to(ROOT): path.read_text()
     for layer in LAYERS
