@@ -101,7 +101,17 @@ def float_cases() -> list[Case]:
         Case("half4", "float4", "__builtin_convertvector(a, float4)", lambda a, b: a),
         Case("float4", "half4", "__builtin_convertvector(a, half4)", lambda a, b: a, bounds=(-6e4, 6e4)),
         Case("half4", "short4", "a >= b", lambda a, b: -(a >= b).astype("i2")),
-        Case("half4", "short4", "ipu::isnan(a)", lambda a, b: -np.isnan(a).astype("i2")),
+        Case("half4", "short4", "ipu::isnan(a)", lambda a, b: np.isnan(a)),
+        Case("float2", "int2", "__builtin_ipu_isinf(a)", lambda a, b: np.isinf(a)),
+        Case("float", "int", "std::isnan(a) + 2 * std::isinf(a) + 4 * std::isnormal(a)",
+             lambda a, b: np.isnan(a) + 2 * np.isinf(a) + 4 * (np.isfinite(a) & (a != 0))),
+        Case("half", "half", "std::fmax(a, infinite(b))",
+             lambda a, b: np.fmax(a, np.copysign(np.inf, b)), bounds=(-9, 9)),
+        Case("half", "half", "std::fmin(infinite(a), b)",
+             lambda a, b: np.fmin(np.copysign(np.inf, a), b), bounds=(-9, 9)),
+        Case("half", "half", "std::fabs(infinite(a))", lambda a, b: np.full(a.size, np.inf)),
+        *(Case(name, name, f"variadic<{name}>(0, a, b)", lambda a, b: b)
+          for name in ["int2", "short2", "short4", "char4", "float4", "half4"]),
         Case("half4", "short4", "(short4)a", lambda a, b: a.view("i2")),
         Case("half", "short", "__builtin_bit_cast(short, a)", lambda a, b: a.view("i2")),
         Case("float", "bool", "std::isfinite(a)", lambda a, b: np.isfinite(a)),
@@ -164,6 +174,13 @@ using namespace poplar;
 // Makes a value travel by the calling convention, behind another.
 template <class T> __attribute__((noinline)) T second(volatile int, T, T x) { return x; }
 template <class T> T called(T x, T other) { return second(0, other, x); }
+template <class T> __attribute__((noinline)) T variadic(int first, ...) {
+  __builtin_va_list rest;
+  __builtin_va_start(rest, first);
+  (void)__builtin_va_arg(rest, T);
+  return __builtin_va_arg(rest, T);
+}
+half infinite(half sign) { return std::copysign(__builtin_bit_cast(half, short(0x7c00)), sign); }
 """
 
 

@@ -51,6 +51,44 @@ def test_a_supervisor_starts_workers(codelets: Path, capfd: pytest.CaptureFixtur
     assert capfd.readouterr().out == "1 for each worker\n"
 
 
+def test_an_edge_is_assigned_another_edges_value() -> None:
+    source = write_codelet("struct Pass : Vertex { InOut<float> a, b; void compute() { a = b; } };")
+    device = device_with(source, a=np.float32([1]), b=np.float32([2]))
+    device.launch(**device.allocate_vertex("state", "Pass", {"a": "a", "b": "b"}))
+    assert device.read("a").tolist() == [2]
+
+
+def printed_by(body: str, before: str = "") -> str:
+    text = f"#include <print.h>\n{before}\nstruct Only : Vertex {{ void compute() {{ {body} }} }};"
+    return command("tilevm", "run", write_codelet(text)).stdout
+
+
+def test_the_checker_sees_that_a_byte_on_the_stack_was_written() -> None:
+    body = "volatile char own[4]; for (int i = 0; i < 4; ++i) { own[i] = i; if (own[i] != i) return 0; }"
+    source = write_codelet(f"struct Bytes : Vertex {{ bool compute() {{ {body} return 1; }} }};")
+    assert "error" not in command("tilevm", "run", source, "--check").stderr
+
+
+def test_an_argument_keeps_its_alignment() -> None:
+    before = """struct alignas(32) Wide { int words[8]; } wide{{7}};
+    volatile unsigned address;
+    [[gnu::noinline]] void show(Wide copy) { address = unsigned(&copy); printf("%u ", address % 32); }
+    template <int N> [[gnu::noinline]] void below() { volatile char gap[N]; gap[0] = 1; show(wide); }"""
+    assert printed_by("below<8>(); below<16>(); below<24>(); below<32>();", before) == "0 0 0 0 "
+
+
+def test_a_worker_reads_the_cycle_count() -> None:
+    body = """const unsigned first = __builtin_ipu_get_scount_l();
+    printf("%u", __builtin_ipu_get_scount_l() - first);"""
+    assert int(printed_by(body)) in range(6, 60, 6)
+
+
+def test_classifying_a_nan_is_no_invalid_operation() -> None:
+    body = """__builtin_ipu_uput(7, CSR_W_FP_CTL__INDEX & 0xff);
+    printf("%d %d %d", std::isnan(value), std::isinf(value), std::isfinite(value));"""
+    assert printed_by(body, "volatile float value = NAN;") == "1 0 0"
+
+
 def test_inline_assembly(codelets: Path) -> None:
     device = device_with(codelets, a=np.arange(20, dtype=np.float32), sums=np.zeros(3, np.float32))
     device.launch(**device.allocate_vertex("state", "SumInAssembly", {"in": "a", "sums": "sums"}))

@@ -68,9 +68,16 @@ Assignment assign(const SmallVectorImpl<Part>& parts, bool is_variadic = false) 
 // Copies a structure that is passed by value to the stack, and returns the copy's address.
 SDValue copy_structure(SDValue original, ISD::ArgFlagsTy flags, TargetLowering::CallLoweringInfo& call) {
   SelectionDAG& dag = call.DAG;
-  const Align alignment = std::min(flags.getNonZeroByValAlign(), Align(8));
+  const Align wanted = flags.getNonZeroByValAlign();
+  const Align alignment = std::min(wanted, Align(8));
   const unsigned bytes = flags.getByValSize();
-  const SDValue copy = dag.CreateStackTemporary(TypeSize::getFixed(std::max(bytes, 1U)), alignment);
+  // The stack has no more alignment than 8, so a copy that needs more lies within a larger block.
+  const unsigned slack = wanted.value() - alignment.value();
+  SDValue copy = dag.CreateStackTemporary(TypeSize::getFixed(std::max(bytes, 1U) + slack), alignment);
+  if (slack != 0)
+    copy = dag.getNode(ISD::AND, call.DL, MVT::i32,
+                       dag.getObjectPtrOffset(call.DL, copy, TypeSize::getFixed(slack)),
+                       dag.getConstant(std::uint32_t(-wanted.value()), call.DL, MVT::i32));
   call.Chain =
       dag.getMemcpy(call.Chain, call.DL, copy, original, dag.getIntPtrConstant(bytes, call.DL), alignment,
                     false, false, nullptr, false, MachinePointerInfo(), MachinePointerInfo());

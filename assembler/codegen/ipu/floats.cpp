@@ -55,6 +55,14 @@ class FloatNodes {
     return as(type, node(IpuISD::OR, bits, magnitude, sign));
   }
 
+  // An infinite single becomes a NaN as a half, so the minimum and maximum of halves must not go by singles.
+  SDValue in_both_lanes() {
+    const auto both = [&](unsigned number) {
+      return dag_.getSplatBuildVector(MVT::v2f16, place_, value_.getOperand(number));
+    };
+    return as(MVT::f16, node(value_.getOpcode(), MVT::v2f16, both(0), both(1)));
+  }
+
   SDValue from_integer() {
     const unsigned opcode =
         value_.getOpcode() == ISD::SINT_TO_FP ? IpuISD::FROM_SIGNED : IpuISD::FROM_UNSIGNED;
@@ -159,6 +167,7 @@ void Lowering::describe_floats() {
   setOperationAction(in_library, MVT::f32, Expand);
   for (const ArrayRef<unsigned> group : {ArrayRef(on_all_lanes), ArrayRef(on_singles), ArrayRef(in_library)})
     setOperationAction(group, MVT::f16, Promote);
+  setOperationAction({ISD::FMINNUM, ISD::FMAXNUM}, MVT::f16, Custom);
   for (const MVT type : {MVT::f32, MVT::f16}) {
     setOperationAction(ISD::ConstantFP, type, Legal);
     setOperationAction(ISD::SETCC, type, Custom);
@@ -199,6 +208,8 @@ SDValue Lowering::lower_float_operation(SDValue value, SelectionDAG& dag) const 
   const auto is_legal = [&](SDValue operand) { return isTypeLegal(operand.getValueType()); };
   switch (value.getOpcode()) {
     case ISD::SETCC: return nodes.comparison();
+    case ISD::FMINNUM:
+    case ISD::FMAXNUM: return nodes.in_both_lanes();
     case ISD::FNEG:
     case ISD::FABS:
     case ISD::FCOPYSIGN: return nodes.sign_change();

@@ -60,6 +60,8 @@ Lowering::Lowering(const TargetMachine& machine, const RegisterInfo& registers, 
       {ISD::BR_JT, ISD::VACOPY, ISD::VAEND, ISD::STACKSAVE, ISD::STACKRESTORE, ISD::ATOMIC_FENCE}, MVT::Other,
       Expand);
   setOperationAction({ISD::VASTART, ISD::VAARG}, MVT::Other, Custom);
+  for (const MVT type : MVT::fixedlen_vector_valuetypes())
+    if (!isTypeLegal(type)) setOperationAction(ISD::VAARG, type, Custom);
   setOperationAction(ISD::TRAP, MVT::Other, Legal);
   setLoadExtAction({ISD::EXTLOAD, ISD::ZEXTLOAD, ISD::SEXTLOAD}, MVT::i32, MVT::i1, Promote);
   setIndexedLoadAction(ISD::POST_INC, {MVT::i8, MVT::i16, MVT::i32}, Legal);
@@ -79,6 +81,10 @@ SDValue Lowering::LowerOperation(SDValue value, SelectionDAG& dag) const {
 }
 
 void Lowering::ReplaceNodeResults(SDNode* node, SmallVectorImpl<SDValue>& results, SelectionDAG& dag) const {
+  if (node->getOpcode() == ISD::VAARG) {
+    const SDValue load = lower_stack_operation(SDValue(node, 0), dag);
+    results.append({load, load.getValue(1)});
+  }
   if (node->getOpcode() != ISD::BITCAST) return;
   if (const SDValue bits = lower_bitcast(SDValue(node, 0), dag)) results.push_back(bits);
 }

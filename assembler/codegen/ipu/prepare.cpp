@@ -1,6 +1,7 @@
 // Rewrites of the IR before and after the optimiser.
 
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -68,6 +69,36 @@ void inline_tanh(Module& module) {
       call->setCalledOperand(InlineAsm::get(tanh->getFunctionType(), "f32tanh $0, $1", "=r,r", false));
 }
 
+// LLVM would turn isnan and its like into comparisons, which fault on a NaN when exceptions are on.
+void classify_by_instruction(Function& function) {
+  // In the order of the numbers that f32class gives.
+  constexpr FPClassTest classes[] = {fcNone,         fcSNan,      fcQNan,     fcNegInf,
+                                     fcPosInf,       fcNegZero,   fcPosZero,  fcNegSubnormal,
+                                     fcPosSubnormal, fcNegNormal, fcPosNormal};
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* test = dyn_cast<IntrinsicInst>(&instruction);
+    if (!test || test->getIntrinsicID() != Intrinsic::is_fpclass) continue;
+    Value* value = test->getArgOperand(0);
+    Type* single = value->getType();
+    if (!single->isFloatTy()) continue;
+    const std::uint64_t asked = cast<ConstantInt>(test->getArgOperand(1))->getZExtValue();
+    std::uint32_t accepted = 0;
+    for (const auto [number, each] : enumerate(classes))
+      accepted |= ((asked & each) != 0 ? 1U : 0U) << number;
+
+    IRBuilder<> builder(test);
+    CallInst* found = builder.CreateCall(
+        InlineAsm::get(FunctionType::get(single, {single}, false), "f32class $0, $1", "=r,r", false),
+        {value});
+    found->setDoesNotAccessMemory();
+    found->setDoesNotThrow();
+    Value* shifted =
+        builder.CreateLShr(builder.getInt32(accepted), builder.CreateBitCast(found, builder.getInt32Ty()));
+    test->replaceAllUsesWith(builder.CreateTrunc(shifted, test->getType()));
+    test->eraseFromParent();
+  }
+}
+
 // The constant that a value is, if it is one or has only been passed through variables that are written once.
 Constant* constant_behind(Value* value) {
   // Variables that copy one another never arrive at a constant.
@@ -129,6 +160,8 @@ void prepare_for_optimiser(Module& module) {
   for (Function& function : module) read_target(function);
   copy_for_supervisor(module);
   remove_unused_functions(module);
+  for (Function& function : module)
+    if (!Ipu::on_supervisor(function)) classify_by_instruction(function);
 }
 
 void prepare_for_selection(Module& module) {

@@ -142,7 +142,7 @@ __IPU_INLINE void __builtin_ipu_f16v4cmac(__f16v4 a, __f16v4 b) {
 __IPU_INLINE void __builtin_ipu_cmac(__f16v2 a, __f16v2 b) { __builtin_ipu_f16v2cmac(a, b); }
 __IPU_INLINE void __builtin_ipu_cmac(__f16v4 a, __f16v4 b) { __builtin_ipu_f16v4cmac(a, b); }
 
-// The `class` instructions give a byte for each lane, which these widen. The tests give a mask for each lane.
+// The `class` instructions give a byte for each lane, which these widen. The tests give 1 or 0 in each lane.
 #define __IPU_CLASSES(type, suffix, Classes, Masks, ...)                                          \
   __IPU_UNARY(type##class_bytes, #type "class", __f32, __##type)                                  \
   __IPU_INLINE Classes __builtin_ipu_##type##class(__##type a) {                                  \
@@ -158,7 +158,8 @@ __IPU_INLINE void __builtin_ipu_cmac(__f16v4 a, __f16v4 b) { __builtin_ipu_f16v4
   __IPU_INLINE Masks __builtin_ipu_##name(__##type a) {                                             \
     const Masks bits = __builtin_bit_cast(Masks, a);                                                \
     constexpr bool is_half = sizeof a[0] == 2;                                                      \
-    return Masks((bits & (is_half ? 0x7fff : 0x7fffffff)) compared(is_half ? 0x7c00 : 0x7f800000)); \
+    const Masks size = bits & (is_half ? 0x7fff : 0x7fffffff);                                      \
+    return -Masks(size compared(is_half ? 0x7c00 : 0x7f800000));                                    \
   }                                                                                                 \
   __IPU_INLINE Masks __builtin_ipu_##name##_##suffix(__##type a) { return __builtin_ipu_##name(a); }
 __IPU_CLASSES(f16v2, v2f16, __i16v2, __i16v2, 0, 1)
@@ -235,8 +236,9 @@ __IPU_GINA(gina, f16v2)
     asm volatile(text : "=r"(result));         \
     return result;                             \
   }
-__IPU_READER(get_scount_l, unsigned, "get %0, $SCOUNT_L")
-__IPU_READER(get_scount_u, unsigned, "get %0, $SCOUNT_U")
+// A worker's $COUNT_L and $COUNT_U have the same numbers as the supervisor's $SCOUNT_L and $SCOUNT_U.
+__IPU_READER(get_scount_l, unsigned, "get %0, 0x60")
+__IPU_READER(get_scount_u, unsigned, "get %0, 0x61")
 __IPU_READER(get_tile_id, unsigned, "get %0, $TILE_ID")
 __IPU_READER(get_worker_id, unsigned, "get %0, $WSR; and %0, %0, 7")
 __IPU_READER(get_vertex_base, void*, "mov %0, $mvertex_base")

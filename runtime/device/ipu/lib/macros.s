@@ -13,17 +13,19 @@
   .endif
 .endm
 
-// The tile stores only whole words. This flips the bits in which the word's byte differs from the low byte of
-// `value`. `word` may be the same register as `value`.
-.macro store_byte value, address, flips, place, word
-  ldz8 \flips, \address, 0
-  xor \flips, \flips, \value
-  and \flips, \flips, 255
+// The tile stores only whole words. This replaces one byte of a word with the low byte of `value`. It masks the
+// old byte out, so that --check sees the new one as written. `word` may be the same register as `value`.
+.macro store_byte value, address, byte, place, word
+  and \byte, \value, 255
   shl \place, \address, 3
-  shl \flips, \flips, \place
+  shl \byte, \byte, \place
+  setzi \word, 255
+  shl \place, \word, \place
+  andc \word, \address, 3
+  ld32 \word, \word, 0
+  andc \word, \word, \place
+  or \word, \word, \byte
   andc \place, \address, 3
-  ld32 \word, \place, 0
-  xor \word, \word, \flips
   st32 \word, \place, 0
 .endm
 

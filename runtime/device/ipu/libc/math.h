@@ -30,13 +30,15 @@ typedef double double_t;
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
 // These apply a macro to the name of each function of one argument, or of two.
-#define __IPU_UNARY_MATH(each) \
+#define __IPU_UNARY_MATH(each) __IPU_UNARY_ARITHMETIC(each) each(fabs)
+#define __IPU_BINARY_MATH(each) __IPU_BINARY_ARITHMETIC(each) each(copysign) each(fmax) each(fmin)
+#define __IPU_UNARY_ARITHMETIC(each) \
   each(acos) each(acosh) each(asin) each(asinh) each(atan) each(atanh) each(cbrt) each(ceil) each(cos) \
-  each(cosh) each(erf) each(erfc) each(exp) each(exp2) each(expm1) each(fabs) each(floor) each(log) \
+  each(cosh) each(erf) each(erfc) each(exp) each(exp2) each(expm1) each(floor) each(log) \
   each(log10) each(log1p) each(log2) each(nearbyint) each(rint) each(round) each(sin) each(sinh) \
   each(sqrt) each(tan) each(tanh) each(trunc)
-#define __IPU_BINARY_MATH(each) \
-  each(atan2) each(copysign) each(fdim) each(fmax) each(fmin) each(fmod) each(hypot) each(pow) each(remainder)
+#define __IPU_BINARY_ARITHMETIC(each) \
+  each(atan2) each(fdim) each(fmod) each(hypot) each(pow) each(remainder)
 
 #ifdef __cplusplus
 extern "C" {
@@ -83,8 +85,14 @@ extern "C++" {
   inline __fp16 name(__fp16 x) { return __builtin_##name##f(x); }
 #define __IPU_BINARY_ON_HALF(name) \
   inline __fp16 name(__fp16 x, __fp16 y) { return __builtin_##name##f(x, y); }
-__IPU_UNARY_MATH(__IPU_UNARY_ON_HALF)
-__IPU_BINARY_MATH(__IPU_BINARY_ON_HALF)
+__IPU_UNARY_ARITHMETIC(__IPU_UNARY_ON_HALF)
+__IPU_BINARY_ARITHMETIC(__IPU_BINARY_ON_HALF)
+
+// An infinity would come back from a single as a NaN, so these stay in halves.
+inline __fp16 fabs(__fp16 x) { return __builtin_elementwise_abs(x); }
+inline __fp16 copysign(__fp16 x, __fp16 y) { return __builtin_elementwise_copysign(x, y); }
+inline __fp16 fmax(__fp16 x, __fp16 y) { return __builtin_elementwise_max(x, y); }
+inline __fp16 fmin(__fp16 x, __fp16 y) { return __builtin_elementwise_min(x, y); }
 
 // To the tile's arithmetic an infinite half is a NaN, so these look at the bits.
 inline int __ipu_magnitude_bits(__fp16 x) { return __builtin_bit_cast(unsigned short, x) & 0x7fff; }

@@ -47,7 +47,12 @@ template <class T, Direction direction>
 struct Edge : WithMetadata<T, Element<ElementOf<T, direction>>> {
   using Description = FieldDescription<T, direction, Layout::element, alignof(T), false>;
 
+  Edge() = default;
+  Edge(const Edge&) = default;
+
   T& operator=(const T& value) const { return **this = value; }
+  // Assigning one edge to another must move the value, and not the pointer.
+  T& operator=(const Edge& other) { return **this = *other; }
 };
 
 // What a Vector holds: state, or edges, which cannot be made to refer to something else.
