@@ -29,8 +29,8 @@ endfunction()
 tilevm_add_back_end(tilevm_codegen
   DESCRIPTIONS tile.td registers.td common.td dpu.td wse.td
   SOURCES
-  access_notes.cpp block_calls.cpp block_moves.cpp calls.cpp codegen.cpp debug_values.cpp deferred_stores.cpp
-  division.cpp frame.cpp fusion.cpp instructions.cpp lowering.cpp machine.cpp mram.cpp prepare.cpp printer.cpp
-  provenance.cpp select.cpp vendor_loops.cpp)
+  access_notes.cpp block_calls.cpp block_moves.cpp calls.cpp codegen.cpp debug_locations.cpp debug_values.cpp
+  deferred_stores.cpp division.cpp frame.cpp fusion.cpp instructions.cpp lowering.cpp machine.cpp
+  mram.cpp prepare.cpp printer.cpp provenance.cpp select.cpp vendor_loops.cpp)
 
 add_subdirectory(ipu)
