@@ -27,6 +27,7 @@ MappedMemory::~MappedMemory() {
 }
 
 void MappedMemory::clear(std::size_t begin, std::size_t end) {
+  if (begin == end) return;
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t first_page = std::min<std::size_t>(round_up(begin, page), end);
   const std::size_t last_page = std::max(end / page * page, first_page);
