@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/MC/MCAsmInfoELF.h>
@@ -10,7 +9,6 @@
 #include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCInst.h>
 #include <llvm/MC/MCInstPrinter.h>
-#include <llvm/MC/MCSectionELF.h>
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/Regex.h>
@@ -18,6 +16,7 @@
 
 #include "tilevm/assembler/codegen/abi.hpp"
 #include "tilevm/assembler/codegen/access_notes.hpp"
+#include "tilevm/assembler/codegen/common/printer_base.hpp"
 #include "tilevm/assembler/codegen/debug_values.hpp"
 #include "tilevm/assembler/codegen/target.hpp"
 
@@ -118,10 +117,10 @@ class TileInstPrinter : public MCInstPrinter {
 
 namespace {
 
-class Printer : public AsmPrinter {
+class Printer : public PrinterBase {
  public:
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
-      : AsmPrinter(machine, std::move(streamer)) {}
+      : PrinterBase(machine, std::move(streamer), Tile::R23, Tile::R22) {}
 
   void emitStartOfAsmFile(Module& module) override { access_notes_.begin_module(module); }
 
@@ -142,25 +141,11 @@ class Printer : public AsmPrinter {
     return AsmPrinter::runOnMachineFunction(function);
   }
 
-  // The assembler serves several machines, so it assumes nothing about a frame.
-  void emitFunctionBodyStart() override {
-    if (getFunctionCFISectionType(*MF) == CFISection::None) return;
-    const MCRegisterInfo& registers = *OutContext.getRegisterInfo();
-    OutStreamer->emitCFIReturnColumn(registers.getDwarfRegNum(Tile::R23, false));
-    OutStreamer->emitCFIDefCfa(registers.getDwarfRegNum(Tile::R22, false), 0);
-  }
-
   // Records the frame's size for the linker's check of the stack, since the code of a function that calls no
   // other does not show it.
   void emitFunctionBodyEnd() override {
     access_notes_.end_function();
-    const std::uint64_t bytes = MF->getFrameInfo().getStackSize();
-    if (!is_dpu(*MF) || bytes == 0) return;
-    OutStreamer->pushSection();
-    OutStreamer->switchSection(OutContext.getELFSection(".stack_sizes", ELF::SHT_PROGBITS, 0));
-    OutStreamer->emitSymbolValue(CurrentFnSym, 4);
-    OutStreamer->emitULEB128IntValue(bytes);
-    OutStreamer->popSection();
+    if (is_dpu(*MF)) emit_frame_size();
   }
 
   void emitInstruction(const MachineInstr* instruction) override {
@@ -204,24 +189,6 @@ class Printer : public AsmPrinter {
     if (!instruction.isConditionalBranch() || block == nullptr) return false;
     MDNode* loop = block->getTerminator()->getMetadata(LLVMContext::MD_loop);
     return findOptionMDForLoopID(loop, tilevm::codegen::repeated_loop_property) != nullptr;
-  }
-
-  MCOperand address(const MCSymbol* symbol, std::int64_t offset = 0) {
-    const MCExpr* sum = MCSymbolRefExpr::create(symbol, OutContext);
-    if (offset != 0)
-      sum = MCBinaryExpr::createAdd(sum, MCConstantExpr::create(offset, OutContext), OutContext);
-    return MCOperand::createExpr(sum);
-  }
-
-  MCOperand lower(const MachineOperand& operand) {
-    if (operand.isReg()) return MCOperand::createReg(operand.getReg());
-    if (operand.isImm()) return MCOperand::createImm(operand.getImm());
-    if (operand.isMBB()) return address(operand.getMBB()->getSymbol());
-    if (operand.isGlobal()) return address(getSymbol(operand.getGlobal()), operand.getOffset());
-    if (operand.isSymbol()) return address(GetExternalSymbolSymbol(operand.getSymbolName()));
-    if (operand.isJTI()) return address(GetJTISymbol(operand.getIndex()));
-    if (operand.isCPI()) return address(GetCPISymbol(operand.getIndex()), operand.getOffset());
-    return address(GetBlockAddressSymbol(operand.getBlockAddress()), operand.getOffset());
   }
 
   tilevm::codegen::AccessNoteWriter access_notes_{*this};

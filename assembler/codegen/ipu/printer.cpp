@@ -1,6 +1,5 @@
 // Machine instructions to assembly text.
 
-#include <llvm/BinaryFormat/ELF.h>
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/MC/MCAsmInfoELF.h>
@@ -8,11 +7,11 @@
 #include <llvm/MC/MCExpr.h>
 #include <llvm/MC/MCInst.h>
 #include <llvm/MC/MCInstPrinter.h>
-#include <llvm/MC/MCSectionELF.h>
 #include <llvm/MC/MCStreamer.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "tilevm/assembler/codegen/common/printer_base.hpp"
 #include "tilevm/assembler/codegen/ipu/target.hpp"
 
 #define GET_REGINFO_MC_DESC
@@ -80,10 +79,10 @@ class Syntax : public MCAsmInfoELF {
   }
 };
 
-class Printer : public AsmPrinter {
+class Printer : public PrinterBase {
  public:
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
-      : AsmPrinter(machine, std::move(streamer)) {}
+      : PrinterBase(machine, std::move(streamer), return_address, stack_pointer) {}
 
   // The assembler then aligns the body of each `rpt`. Inline assembly may count on where the vendor's code
   // ends.
@@ -113,24 +112,8 @@ class Printer : public AsmPrinter {
     AsmPrinter::emitFunctionEntryLabel();
   }
 
-  // The assembler serves several machines, so it assumes nothing about a frame.
-  void emitFunctionBodyStart() override {
-    if (getFunctionCFISectionType(*MF) == CFISection::None) return;
-    const MCRegisterInfo& registers = *OutContext.getRegisterInfo();
-    OutStreamer->emitCFIReturnColumn(registers.getDwarfRegNum(return_address, false));
-    OutStreamer->emitCFIDefCfa(registers.getDwarfRegNum(stack_pointer, false), 0);
-  }
-
   // Records the frame's size, from which the linker sizes the stacks.
-  void emitFunctionBodyEnd() override {
-    const std::uint64_t bytes = MF->getFrameInfo().getStackSize();
-    if (bytes == 0) return;
-    OutStreamer->pushSection();
-    OutStreamer->switchSection(OutContext.getELFSection(".stack_sizes", ELF::SHT_PROGBITS, 0));
-    OutStreamer->emitSymbolValue(CurrentFnSym, 4);
-    OutStreamer->emitULEB128IntValue(bytes);
-    OutStreamer->popSection();
-  }
+  void emitFunctionBodyEnd() override { emit_frame_size(); }
 
   void emitInstruction(const MachineInstr* instruction) override {
     if (!instruction->isBundledWithSucc()) return emit(*instruction);
@@ -184,24 +167,6 @@ class Printer : public AsmPrinter {
       PrintAsmOperand(&assembly, index + 1, nullptr, out);
     }
     OutStreamer->emitRawText(line);
-  }
-
-  MCOperand address(const MCSymbol* symbol, std::int64_t offset = 0) {
-    const MCExpr* sum = MCSymbolRefExpr::create(symbol, OutContext);
-    if (offset != 0)
-      sum = MCBinaryExpr::createAdd(sum, MCConstantExpr::create(offset, OutContext), OutContext);
-    return MCOperand::createExpr(sum);
-  }
-
-  MCOperand lower(const MachineOperand& operand) {
-    if (operand.isReg()) return MCOperand::createReg(operand.getReg());
-    if (operand.isImm()) return MCOperand::createImm(operand.getImm());
-    if (operand.isMBB()) return address(operand.getMBB()->getSymbol());
-    if (operand.isGlobal()) return address(getSymbol(operand.getGlobal()), operand.getOffset());
-    if (operand.isSymbol()) return address(GetExternalSymbolSymbol(operand.getSymbolName()));
-    if (operand.isJTI()) return address(GetJTISymbol(operand.getIndex()));
-    if (operand.isCPI()) return address(GetCPISymbol(operand.getIndex()), operand.getOffset());
-    return address(GetBlockAddressSymbol(operand.getBlockAddress()), operand.getOffset());
   }
 };
 
