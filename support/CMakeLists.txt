@@ -8,6 +8,7 @@ add_library(tilevm_support STATIC
   partial_name.cpp
   spelling.cpp
   text.cpp
+  platform/cache_folder.cpp
   platform/cleanup_on_signal.cpp
   platform/coprocess.cpp
   platform/host_clock.cpp

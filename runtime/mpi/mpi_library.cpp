@@ -8,6 +8,7 @@
 
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/files.hpp"
+#include "tilevm/support/platform/cache_folder.hpp"
 #include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/platform/process.hpp"
@@ -42,9 +43,8 @@ std::filesystem::path cached_shim(const std::string& source) {
   uname(&computer);
   const std::size_t identity = std::hash<std::string>()(read_text(source) + run_compiler({"-show"}).out +
                                                         variable("TILEVM_MPICC") + computer.machine);
-  std::string cache = variable("XDG_CACHE_HOME");
-  if (cache.empty() && !variable("HOME").empty()) cache = variable("HOME") + "/.cache";
-  return cache.empty() ? "" : fmt::format("{}/tilevm/mpi-{:016x}.so", cache, identity);
+  const std::optional<std::filesystem::path> folder = cache_folder();
+  return folder ? *folder / fmt::format("mpi-{:016x}.so", identity) : "";
 }
 
 // Open MPI's own plug-ins need its symbols to be global.
@@ -57,7 +57,6 @@ void* open_shim(const std::string& path) {
 // Other processes are compiling the same file, and may have loaded it already.
 bool keep_in_cache(const std::string& built, const std::filesystem::path& cached) try {
   if (cached.empty()) return false;
-  std::filesystem::create_directories(cached.parent_path());
   if (!std::filesystem::exists(cached)) write_file(cached, read_file(built));
   return true;
 } catch (const std::runtime_error&) {

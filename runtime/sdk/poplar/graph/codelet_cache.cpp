@@ -1,8 +1,6 @@
 #include "tilevm/runtime/sdk/poplar/graph/codelet_cache.hpp"
 
 #include <fmt/ranges.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -11,6 +9,7 @@
 
 #include "tilevm/support/diagnostic.hpp"
 #include "tilevm/support/files.hpp"
+#include "tilevm/support/platform/cache_folder.hpp"
 #include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/platform/process.hpp"
@@ -31,23 +30,6 @@ ProcessResult run_popc(const CompileRequest& request, std::vector<std::string> a
   // A name that begins with '-' would be taken for a flag.
   arguments.push_back(request.source.starts_with('-') ? "./" + request.source : request.source);
   return run_process(arguments);
-}
-
-// There is none unless it belongs to this user, and nobody else can write to it.
-std::optional<fs::path> cache_folder() {
-  const char* base = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const fs::path parent =
-      base != nullptr && *base == '/' ? fs::path(base) : fs::path(home != nullptr ? home : "") / ".cache";
-  if (!parent.is_absolute()) return std::nullopt;
-  const fs::path folder = parent / "tilevm";
-  std::error_code ignored;
-  fs::create_directories(parent, ignored);
-  mkdir(folder.c_str(), S_IRWXU);
-  struct stat status{};
-  const bool is_private = stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-                          status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-  return is_private ? std::optional(folder) : std::nullopt;
 }
 
 // There is none for a source that cannot be preprocessed, or whose assembly reads further files.
