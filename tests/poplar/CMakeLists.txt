@@ -1,7 +1,8 @@
 tilevm_add_tests(poplar REFERENCE
-  engine_test.cpp exchange_test.cpp memory_test.cpp model.cpp random_graph_test.cpp solver_test.cpp
-  tensor_test.cpp vertex_test.cpp)
-target_link_libraries(test_poplar PRIVATE poplar)
+  engine_test.cpp exchange_test.cpp memory_test.cpp model.cpp quarter_test.cpp random_graph_test.cpp
+  solver_test.cpp tensor_test.cpp transpose_test.cpp vertex_test.cpp)
+find_package(Boost REQUIRED)
+target_link_libraries(test_poplar PRIVATE poplar Boost::headers)
 add_dependencies(test_poplar tilevm_commands)
 
 # A user's host cannot load a libpoplar that was built with the sanitizers.

@@ -4,6 +4,7 @@
 #include <poplar/DeviceManager.hpp>
 #include <poplar/IPUModel.hpp>
 #include <poplar/RandomSeed.hpp>
+#include <pva/pva.hpp>
 
 #include "model.hpp"
 
@@ -42,9 +43,8 @@ TEST_CASE("what is left out is an error that says so") {
   CHECK_CONTAINS(
       message_of<poplar::poplar_error>([&] { poplar::Graph(target, poplar::replication_factor(2)); }),
       "replication is not implemented");
-  CHECK_CONTAINS(
-      message_of<poplar::poplar_error>([&] { poplar::Graph(target).addVariable(poplar::QUARTER, {1}); }),
-      "quarter is not implemented");
+  CHECK_CONTAINS(message_of<poplar::poplar_error>([] { pva::openReport("profile.pop"); }),
+                 "pva is not implemented");
   CHECK_CONTAINS(message_of<poplar::poplar_error>([] { poplar::Device::createCPUDevice(); }),
                  "the CPU device is not implemented");
 }

@@ -66,7 +66,7 @@ def heat(tmp_path_factory):
 def test_the_headers_compile_without_warnings(tmp_path, compiler):
     if not shutil.which(compiler.split()[0], path=f"{HOME}/bin:{SYSTEM_PATH}"):
         pytest.skip("there is no such compiler")
-    headers = [f"poplar/{name}" for name in os.listdir(HOME / "include/poplar")] + ["pvti/pvti.hpp"]
+    headers = [f"poplar/{name}" for name in os.listdir(HOME / "include/poplar")] + ["pva/pva.hpp", "pvti/pvti.hpp"]
     (tmp_path / "all.cpp").write_text("".join(f"#include <{name}>\n" for name in headers))
     shell(tmp_path, f"{compiler} -Wall -Wextra -Wshadow -pedantic -Werror -fsyntax-only all.cpp")
 
@@ -75,6 +75,28 @@ def test_what_is_left_out_stops_a_build(tmp_path):
     for header in ["pva/pva.hpp", "gcl/Collectives.hpp", "poplar_test/Util.hpp"]:
         result = shell(tmp_path, f"clang++ -E -x c++ -include {header} - < /dev/null", status=1)
         assert "is not implemented in tilevm" in result.stderr
+
+
+def test_the_cmake_helpers_register_each_enabled_variant(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.20)
+        project(tests NONE)
+        enable_testing()
+        find_package(GCCS REQUIRED)
+        include(${GCCS_CMAKE_DIR}/AddSystemTest.cmake)
+        set(DEFAULT_TEST_VARIANTS IpuModel2 Hw)
+        set(ENABLED_TEST_VARIANTS IpuModel2 Sim2 Sim2:cpp)
+        add_multitarget_test(NAME plain COMMAND echo [1,2] {a})
+        add_multitarget_test(chosen COMMAND echo VARIANTS Sim2:cpp Sim21 LABELS codelet)
+        add_multitarget_test(NAME unbuilt COMMAND echo $<TARGET_FILE:absent>)"""
+    )
+    output = shell(tmp_path, "cmake -G Ninja -B out > log && ctest --test-dir out --verbose").stdout
+    assert re.findall(r"Test #\d: (\w+) \.+\W+(\w+)", output) == [
+        ("IpuModel2_default_plain", "Passed"),
+        ("Sim2_cpp_chosen", "Passed"),
+        ("IpuModel2_default_unbuilt", "Not"),
+    ]
+    assert "1: [1,2] {a} --device-type=IpuModel2\n" in output and "2: --device-type=Sim2\n" in output
 
 
 def test_the_library_exports_only_its_interface(tmp_path):

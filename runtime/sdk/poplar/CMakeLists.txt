@@ -26,6 +26,7 @@ add_library(poplar SHARED
   graph/json.cpp
   graph/machine.cpp
   graph/programs.cpp
+  graph/quarters.cpp
   graph/regions.cpp
   graph/tensor.cpp
   graph/types.cpp
@@ -58,6 +59,6 @@ tilevm_install_built(lib/cmake/poplar/poplar-config-version.cmake)
 foreach(package gccs libpvti poplar_test pva)
   tilevm_configure(lib/cmake/${package}/${package}-config.cmake home/poplibs-needs.cmake)
 endforeach()
-foreach(module AddMarchExtensions AddUnitTest EnableCoverage)
-  tilevm_configure(lib/cmake/gccs/${module}.cmake home/${module}.cmake)
+foreach(module AddMarchExtensions AddSystemTest AddUnitTest EnableCoverage TestVariants)
+  tilevm_place(lib/cmake/gccs/${module}.cmake home/${module}.cmake)
 endforeach()

@@ -155,3 +155,26 @@ class TileNumber : public SupervisorVertex {
 
   bool compute();
 };
+
+// Each row is read with its own metadata.
+class WidenQuarters : public Vertex {
+ public:
+  Vector<Input<Vector<quarter, VectorLayout::SHORT_SPAN>>> rows;
+  Output<Vector<float, ONE_PTR>> out;
+
+  void compute() {
+    float* next = &out[0];
+    for (const auto& row : rows)
+      for (const quarter value : row) *next++ = toFloat(value, unpackMetadata(row.getMetadata()));
+  }
+};
+
+class NarrowToQuarters : public Vertex {
+ public:
+  Input<Vector<float, ONE_PTR>> in;
+  Output<Vector<quarter>> out;
+
+  void compute() {
+    for (unsigned i = 0; i < out.size(); ++i) out[i] = toQuarter(in[i], unpackMetadata(out.getMetadata()));
+  }
+};

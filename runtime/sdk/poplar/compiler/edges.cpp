@@ -20,17 +20,19 @@ bool is_constrained(const Vertex& type, std::uint32_t field) {
   });
 }
 
-ViewRange elements_of(const VertexInstance& vertex, std::size_t field, std::size_t row) {
-  const FieldValue& value = vertex.fields[field];
-  if (!has_rows(vertex.type->fields[field])) return value.tensor.view();
-  if (!value.tensor.valid()) return value.rows[row].tensor.view();
-  const std::size_t width = value.tensor.numElements() / value.tensor.dim(0);
-  return {value.tensor.view(), row * width, width};
+ViewRange elements_of(const VertexInstance& vertex, const Edge& edge) {
+  const FieldValue& value = vertex.fields[edge.field];
+  const View& view = (value.tensor.valid() ? value.tensor : value.rows[edge.row].tensor).view();
+  if (edge.is_metadata) return view.metadata.view();
+  if (!has_rows(vertex.type->fields[edge.field]) || !value.tensor.valid()) return view;
+  const std::size_t width = view.size() / view.axes[0].size;
+  return {view, edge.row * width, width};
 }
 
+// Without those for metadata.
 std::span<Edge> edges_of(SetOnTile& set, std::uint32_t vertex, std::uint32_t field) {
-  return std::ranges::equal_range(set.edges, std::pair(vertex, field), {}, [](const Edge& edge) {
-    return std::pair<std::uint32_t, std::uint32_t>(edge.vertex, edge.field);
+  return std::ranges::equal_range(set.edges, std::tuple(vertex, field, false), {}, [](const Edge& edge) {
+    return std::tuple<std::uint32_t, std::uint32_t, bool>(edge.vertex, edge.field, edge.is_metadata);
   });
 }
 
@@ -79,7 +81,8 @@ class EdgePlanner {
     if (!is_state && !(has_rows(field) ? value.is_sized : value.tensor.valid()))
       refuse<poplar::graph_connection_error>("{} is not connected", vertex.describe(field_index));
 
-    for (std::uint32_t row = 0; row < (has_rows(field) ? vertex.row_count(field_index) : 1); ++row) {
+    const std::uint32_t rows = has_rows(field) ? vertex.row_count(field_index) : 1;
+    for (std::uint32_t row = 0; row < rows; ++row) {
       Edge& edge = set.edges.emplace_back(Edge{.vertex = index, .row = row, .field = field_index});
       if (is_state) {
         edge.bytes = values_of(set, edge).size();
@@ -88,19 +91,27 @@ class EdgePlanner {
       if (!value.tensor.valid() && !value.rows[row].tensor.valid())
         refuse<poplar::graph_connection_error>("element {} of {} is not connected", row,
                                                vertex.describe(field_index));
-      const ViewRange elements = elements_of(vertex, field_index, row);
-      if (elements.count * field.element_bytes > chip_.memory_end - chip_.region0)
-        refuse<poplar::graph_memory_allocation_error>(
-            "tile {} is out of memory: it has {} bytes, and {} needs {}", plan_.tile,
-            chip_.memory_end - chip_.region0, vertex.describe(field_index),
-            elements.count * field.element_bytes);
-      edge.bytes = elements.count * field.element_bytes;
-      const std::vector<Piece>& pieces = locate(elements);
-      edge.is_in_place = pieces.size() == 1 && tile_of(pieces[0].first) == plan_.tile &&
-                         pieces[0].stride == field.element_bytes;
-      if (edge.is_in_place) edge.position = pieces[0].first;
+      find_elements(set, edge);
     }
+    for (std::uint32_t row = 0; has_metadata(field) && row < rows; ++row)
+      find_elements(set, set.edges.emplace_back(
+                             Edge{.vertex = index, .row = row, .field = field_index, .is_metadata = true}));
     if (is_written(field)) refuse_constants(vertex, field_index);
+  }
+
+  void find_elements(const SetOnTile& set, Edge& edge) {
+    const VertexInstance& vertex = *set.vertices[edge.vertex];
+    const std::uint32_t element_bytes = set.field_of(edge).element_bytes;
+    const ViewRange elements = elements_of(vertex, edge);
+    if (elements.count * element_bytes > chip_.memory_end - chip_.region0)
+      refuse<poplar::graph_memory_allocation_error>(
+          "tile {} is out of memory: it has {} bytes, and {} needs {}", plan_.tile,
+          chip_.memory_end - chip_.region0, vertex.describe(edge.field), elements.count * element_bytes);
+    edge.bytes = elements.count * element_bytes;
+    const std::vector<Piece>& pieces = locate(elements);
+    edge.is_in_place =
+        pieces.size() == 1 && tile_of(pieces[0].first) == plan_.tile && pieces[0].stride == element_bytes;
+    if (edge.is_in_place) edge.position = pieces[0].first;
   }
 
   static void refuse_constants(const VertexInstance& vertex, std::size_t field) {
@@ -207,7 +218,7 @@ class EdgePlanner {
       if (edge.bytes == 0) continue;
       const VertexInstance& vertex = *set.vertices[edge.vertex];
       const VertexField& field = set.field_of(edge);
-      const bool has_constraint = is_constrained(*vertex.type, edge.field);
+      const bool has_constraint = !edge.is_metadata && is_constrained(*vertex.type, edge.field);
       Block* block = nullptr;
       if (edge.is_in_place) {
         Cluster& cluster = cluster_of(edge);
@@ -216,7 +227,7 @@ class EdgePlanner {
       } else if (field.direction == FieldDirection::state) {
         block = &add_block({.use = Block::Use::vertex_state}, edge.bytes, field.alignment);
       } else {
-        const ViewRange elements = elements_of(vertex, edge.field, edge.row);
+        const ViewRange elements = elements_of(vertex, edge);
         const auto [known, is_new] = temporaries.try_emplace(
             {locate(elements), is_written(field), has_constraint ? &field : nullptr}, set.temporaries.size());
         if (is_new)

@@ -10,7 +10,10 @@ namespace tilevm::ipu::sdk {
 TileLayouts::TileLayouts(const GraphState& graph)
     : graph_(graph), extents_(graph.variables->size()), segments_(graph.target.getNumTiles()) {}
 
-void TileLayouts::add(const poplar::Tensor& tensor) { add(*graph_.own_view(tensor).elements); }
+void TileLayouts::add(const poplar::Tensor& tensor) {
+  add(*graph_.own_view(tensor).elements);
+  if (tensor.hasMetadata()) add(tensor.getMetadata());
+}
 
 void TileLayouts::add(const ElementSequence& sequence) {
   if (!seen_.insert(&sequence).second) return;

@@ -77,8 +77,12 @@ void Liveness::add_accesses(const GraphStep& step, const GraphState& graph) {
     for (std::size_t field = 0; field < vertex->fields.size(); ++field) {
       // An InOut counts as a read, which keeps it alive up to here.
       const bool is_write = vertex->type->fields[field].direction == FieldDirection::output;
-      add_accesses(vertex->fields[field].tensor, step.id, is_write);
-      for (const Binding& row : vertex->fields[field].rows) add_accesses(row.tensor, step.id, is_write);
+      const auto add_edge = [&](const Binding& edge) {
+        add_accesses(edge.tensor, step.id, is_write);
+        add_accesses(edge.tensor.getMetadata(), step.id, false);
+      };
+      add_edge(vertex->fields[field]);
+      std::ranges::for_each(vertex->fields[field].rows, add_edge);
     }
 }
 

@@ -21,6 +21,8 @@ struct Edge {
   std::uint16_t field = 0;
   // Whether those are the tensor's own elements, and not a temporary copy of them.
   bool is_in_place = false;
+  // Whether this is the metadata of that row's quarters, which is an Input of one byte.
+  bool is_metadata = false;
 };
 
 struct Temporary {
@@ -33,12 +35,13 @@ struct Temporary {
 // The part of a compute set that runs on one tile.
 struct SetOnTile {
   const VertexField& field_of(const Edge& edge) const {
-    return vertices[edge.vertex]->type->fields[edge.field];
+    static const VertexField metadata{.direction = FieldDirection::input, .element_bytes = 1};
+    return edge.is_metadata ? metadata : vertices[edge.vertex]->type->fields[edge.field];
   }
 
   std::uint32_t set = 0;
   std::vector<const VertexInstance*> vertices;
-  // By vertex, then by field and then by row.
+  // By vertex, then by field and then by row. The metadata of a field's rows follows them all.
   std::vector<Edge> edges;
   std::vector<Temporary> temporaries;
   // Of the supervisor's lists of vertices, which the vertices' states follow.

@@ -52,13 +52,15 @@ class StateEncoder {
     for (std::size_t number = 0; number < vertex.fields.size(); ++number) {
       const VertexField& field = vertex.type->fields[number];
       std::vector<Elements> vectors;
+      std::vector<Elements> metadata;
       for (; next_edge_ != set_.edges.end() && next_edge_->vertex == index && next_edge_->field == number;
            ++next_edge_)
-        vectors.push_back({next_edge_->bytes != 0 ? address_of(next_edge_->position) : chip_.region1,
-                           next_edge_->bytes / field.element_bytes});
+        (next_edge_->is_metadata ? metadata : vectors)
+            .push_back({next_edge_->bytes != 0 ? address_of(next_edge_->position) : chip_.region1,
+                        next_edge_->bytes / field.element_bytes});
       try {
-        const Bytes encoded =
-            field.layout == Layout::in_place ? vertex.fields[number].values : encode(field, vectors);
+        const Bytes encoded = field.layout == Layout::in_place ? vertex.fields[number].values
+                                                               : encode(field, vectors, metadata);
         std::copy_n(encoded.begin(), std::min<std::size_t>(encoded.size(), field.size),
                     &bytes[state + field.offset]);
       } catch (const Error& error) {
@@ -68,18 +70,27 @@ class StateEncoder {
     return address_of(set_.state + state);
   }
 
-  Bytes encode(const VertexField& field, const std::vector<Elements>& vectors) {
-    if (!has_rows(field)) return encode_reference(chip_, field.layout, vectors[0]);
+  Bytes encode(const VertexField& field, const std::vector<Elements>& vectors,
+               const std::vector<Elements>& metadata) {
+    const auto with_metadata = [&](Bytes reference, std::size_t row) {
+      if (row >= metadata.size()) return reference;
+      reference.resize(round_up(reference.size(), sizeof(Word)));
+      append_record(reference, metadata[row].address);
+      return reference;
+    };
+    if (!has_rows(field)) return with_metadata(encode_reference(chip_, field.layout, vectors[0]), 0);
     // The table gets its place first, since a list refers to it. An empty one must still have an address.
     const std::size_t offset = add(0, field.table_alignment);
     const Elements table{address_of(set_.state + offset), static_cast<std::uint32_t>(vectors.size())};
     EncodedList list;
     if (field.table_layout) {
       list.field = encode_reference(chip_, *field.table_layout, table);
-      for (const Elements& vector : vectors)
-        std::ranges::copy(encode_reference(chip_, field.layout, vector), std::back_inserter(list.table));
+      for (std::size_t row = 0; row < vectors.size(); ++row)
+        std::ranges::copy(with_metadata(encode_reference(chip_, field.layout, vectors[row]), row),
+                          std::back_inserter(list.table));
     } else {
       list = encode_list(field, vectors, table.address);
+      list.field = with_metadata(list.field, 0);
     }
     bytes.insert(bytes.end(), list.table.begin(), list.table.end());
     return list.field;

@@ -6,6 +6,7 @@
 #include "tilevm/runtime/sdk/poplar/engine/engine_state.hpp"
 #include "tilevm/runtime/sdk/poplar/engine/session.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 
 namespace tilevm::ipu::sdk {
 namespace {
@@ -136,6 +137,17 @@ void Engine::readTensor(StringRef handle, void* begin, void* end) {
   core::copy_tensor(
       state(), state().graph->host_reads, "host read", handle, begin, end,
       [&](const core::DeviceTiles& tiles, const core::Exchange& exchange) { tiles.read(exchange, begin); });
+}
+
+void Engine::writeTensor(StringRef handle, const QuarterMetadata& metadata, const void* begin,
+                         const void* end) {
+  writeTensor(handle, begin, end);
+  writeTensor(core::metadata_handle(handle), &metadata.data());
+}
+
+void Engine::readTensor(StringRef handle, QuarterMetadata& metadata, void* begin, void* end) {
+  readTensor(handle, begin, end);
+  readTensor(core::metadata_handle(handle), &metadata.data());
 }
 
 void Engine::connectStream(StringRef handle, void* begin, void* end) {

@@ -134,8 +134,16 @@ class ProgramRunner {
 
   void print(const GraphStep& step) const {
     const ProgramNode& node = *step.node;
+    poplar::Type type = node.reads[0].elementType();
+    Bytes elements = read(step);
+    if (type.requiresMetadata()) {
+      std::vector<float> numbers(elements.size());
+      convertFromDeviceType(type, poplar::QuarterMetadata(read(step, 1)[0]), elements.data(), numbers);
+      type = poplar::FLOAT;
+      elements = to_device(type, numbers.data(), poplar::TypeTraits::make<float>(), numbers.size());
+    }
     const std::string text =
-        tensor_text(node.text, node.reads[0].elementType(), node.reads[0].shape(), read(step), node.format);
+        tensor_text(node.text, type, node.reads[0].shape(), std::move(elements), node.format);
     if (engine_.print_tensor) return engine_.print_tensor(text);
     // Both streams often go to one file, where the host's own lines should come first.
     std::fflush(stdout);

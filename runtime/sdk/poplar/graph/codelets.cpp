@@ -9,6 +9,7 @@
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
 #include "tilevm/support/files.hpp"
+#include "tilevm/support/platform/installation.hpp"
 #include "tilevm/support/platform/output_file.hpp"
 #include "tilevm/support/platform/temporary_folder.hpp"
 #include "tilevm/support/spelling.hpp"
@@ -64,6 +65,10 @@ bool add_file(GraphState& graph, CodeletFile file) {
 
 const Vertex& GraphState::vertex_type(const std::string& name) {
   if (const auto known = spellings.find(name); known != spellings.end()) return *known->second;
+  if (name.starts_with("poplar_rt::") && !std::exchange(has_built_in_vertices, true)) {
+    const std::string source = shared_path("device/ipu/poplar_rt/transposes.cpp");
+    add_file(*this, {source, compile_for(*this, {source}, "-O3", "")});
+  }
   const auto found = vertex_types.find(canonical_vertex_name(name));
   if (found != vertex_types.end()) return *(spellings[name] = &found->second);
 
@@ -71,7 +76,8 @@ const Vertex& GraphState::vertex_type(const std::string& name) {
   for (const auto& [canonical, type] : vertex_types) names.push_back(type.name);
   std::ranges::sort(names);
   std::string advice = suggest_spelling(name, names);
-  if (name.starts_with("poplar_rt::")) advice = "Poplar's built-in vertices are not implemented in tilevm";
+  if (name.starts_with("poplar_rt::"))
+    advice = "of Poplar's built-in vertices, tilevm has only the transposes";
   if (advice.empty())
     advice = "add its codelets with addCodelets, and instantiate it there if it is a template";
   refuse<poplar::unknown_vertex_type>("the graph has no vertex type '{}': {}", name, advice);

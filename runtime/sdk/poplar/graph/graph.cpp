@@ -7,6 +7,7 @@
 
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/types.hpp"
 
 namespace tilevm::ipu::sdk {
@@ -32,6 +33,16 @@ std::shared_ptr<GraphScope> top_level_scope(const std::shared_ptr<GraphState>& s
   return make_scope(state, state->target, std::move(tiles));
 }
 
+Bytes initial_values(const poplar::Type& type, const poplar::Tensor& metadata, const void* values,
+                     const poplar::TypeTraits& traits, std::size_t count) {
+  return type.requiresMetadata() ? to_quarters(metadata, values, traits, count)
+                                 : to_device(type, values, traits, count);
+}
+
+void refuse_quarters(const poplar::Type& type) {
+  if (type.requiresMetadata()) poplar::throwNotImplemented("a stream or remote buffer of quarters");
+}
+
 template <class Value>
 const Value& add_handle(std::map<std::string, Value>& known, std::string_view kind, const std::string& handle,
                         const Value& value) {
@@ -45,7 +56,6 @@ const Value& add_handle(std::map<std::string, Value>& known, std::string_view ki
 }  // namespace
 
 Variable& GraphState::add_variable(const poplar::Type& type, Shape shape, std::string name) {
-  if (type == poplar::QUARTER) poplar::throwNotImplemented("the type quarter");
   element_of(type);
   const auto id = static_cast<std::uint32_t>(variables->size());
   if (name.empty()) name = fmt::format("variable {}", id);
@@ -157,11 +167,7 @@ Tensor Graph::getVariable(VariableRef variable) const {
 
 bool Graph::isConstant(VariableRef variable) const { return getVariable(variable).containsConstant(); }
 
-Tensor Graph::addVariable(const Type& type, Shape shape, const DebugContext& context) {
-  return getVariable(VariableRef(scope().state->add_variable(type, shape, context.getPathName()).id));
-}
-
-Tensor Graph::addVariable(const Type& type, Shape shape, VariableMappingMethod method,
+Tensor Graph::addVariable(const Type& type, const Tensor& metadata, Shape shape, VariableMappingMethod method,
                           const DebugContext& context) {
   core::Variable& variable = scope().state->add_variable(type, shape, context.getPathName());
   const std::size_t tiles = getTarget().getNumTiles();
@@ -172,19 +178,20 @@ Tensor Graph::addVariable(const Type& type, Shape shape, VariableMappingMethod m
        first += share)
     variable.map_to_tile(first, std::min(first + share, variable.size),
                          scope().top_level_tile(first / share));
-  return getVariable(VariableRef(variable.id));
+  return core::with_metadata(*this, getVariable(VariableRef(variable.id)), metadata);
 }
 
-Tensor Graph::addConstant(const Type& type, Shape shape, const void* values, const TypeTraits& traits,
-                          bool broadcast, const DebugContext& context) {
+Tensor Graph::addConstant(const Type& type, const Tensor& metadata, Shape shape, const void* values,
+                          const TypeTraits& traits, bool broadcast, const DebugContext& context) {
   const std::size_t size = core::size_of(shape);
   core::Variable& variable =
       scope().state->add_variable(type, broadcast ? Shape() : shape, context.getPathName());
   variable.initial.push_back(
-      {{&variable, 0, variable.size}, core::to_device(type, values, traits, variable.size)});
+      {{&variable, 0, variable.size}, core::initial_values(type, metadata, values, traits, variable.size)});
   variable.is_constant = true;
-  return Tensor::of(
-      view_of(scope().state->variables, {{&variable, 0, size, broadcast ? 0 : 1}}, type, shape));
+  const core::Run elements{&variable, 0, size, broadcast ? 0 : 1};
+  return core::with_metadata(*this, Tensor::of(view_of(scope().state->variables, {elements}, type, shape)),
+                             metadata);
 }
 
 void Graph::requireValues(Shape shape, std::size_t count, const DebugContext& context) const {
@@ -201,7 +208,7 @@ void Graph::setValues(const Tensor& tensor, const void* values, std::size_t coun
   if (tensor.containsConstant())
     core::refuse<tensor_creation_error>("the tensor '{}' holds a constant, whose values cannot be set",
                                         tensor.getDebugStr());
-  const tilevm::Bytes converted = core::to_device(view.type, values, traits, count);
+  const tilevm::Bytes converted = core::initial_values(view.type, view.metadata, values, traits, count);
   const std::size_t element_bytes = core::size_of(view.type);
   for (std::size_t next = 0; const core::Run& run : runs_of(view)) {
     tilevm::Bytes own(run.count * element_bytes);
@@ -271,21 +278,26 @@ void Graph::createHostWrite(StringRef handle, const Tensor& tensor, bool) {
     core::refuse<tensor_io_state_error>("the host cannot write '{}', which holds a constant",
                                         handle.cloneAsString());
   core::add_handle(scope().state->host_writes, "host write", handle, tensor);
+  if (tensor.hasMetadata() && !tensor.getMetadata().containsConstant())
+    createHostWrite(core::metadata_handle(handle), tensor.getMetadata());
 }
 
 void Graph::createHostRead(StringRef handle, const Tensor& tensor, bool) {
   scope().state->own_view(tensor);
   core::add_handle(scope().state->host_reads, "host read", handle, tensor);
+  if (tensor.hasMetadata()) createHostRead(core::metadata_handle(handle), tensor.getMetadata());
 }
 
 DataStream Graph::addHostToDeviceFIFO(StringRef handle, const Type& type, std::size_t numElements,
                                       ReplicatedStreamMode mode, const OptionFlags&) {
+  core::refuse_quarters(type);
   return core::add_handle(scope().state->host.streams, "stream", handle,
                           DataStream(handle, DataStreamType::HostToDeviceFIFO, type, numElements, mode));
 }
 
 DataStream Graph::addDeviceToHostFIFO(StringRef handle, const Type& type, std::size_t numElements,
                                       const OptionFlags&) {
+  core::refuse_quarters(type);
   return core::add_handle(scope().state->host.streams, "stream", handle,
                           DataStream(handle, DataStreamType::DeviceToHostFIFO, type, numElements));
 }
@@ -293,6 +305,7 @@ DataStream Graph::addDeviceToHostFIFO(StringRef handle, const Type& type, std::s
 RemoteBuffer Graph::addRemoteBuffer(StringRef handle, const Type& type, std::size_t numElements,
                                     std::size_t repeats, bool, bool) {
   core::size_of(std::array{numElements, repeats});
+  core::refuse_quarters(type);
   return core::add_handle(scope().state->host.remote_buffers, "remote buffer", handle,
                           RemoteBuffer(handle, type, numElements, repeats));
 }

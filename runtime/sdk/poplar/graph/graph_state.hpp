@@ -36,6 +36,10 @@ struct FieldValue : Binding {
 inline bool has_rows(const VertexField& field) {
   return field.table_layout || field.layout == Layout::delta_list;
 }
+// Whether each of a field's references is followed by the address of its tensor's metadata.
+inline bool has_metadata(const VertexField& field) {
+  return field.direction != FieldDirection::state && field.type == "quarter";
+}
 inline bool is_written(const VertexField& field) {
   return field.direction == FieldDirection::output || field.direction == FieldDirection::in_out;
 }
@@ -85,6 +89,8 @@ struct GraphState {
   poplar::Target target;
   std::shared_ptr<Variables> variables = std::make_shared<Variables>();
   std::vector<CodeletFile> codelet_files;
+  // Those of poplar_rt are added when the first is used.
+  bool has_built_in_vertices = false;
   // By canonical name, and by each spelling that the host has used.
   std::unordered_map<std::string, Vertex> vertex_types;
   std::unordered_map<std::string, const Vertex*> spellings;

@@ -38,7 +38,7 @@ const Chip& changed_as_requested(const Chip& shipped) {
 }
 
 Number limit_of(const poplar::Type& type, bool is_max) {
-  if (type == poplar::QUARTER) poplar::throwNotImplemented("the type quarter");
+  if (type == poplar::QUARTER) refuse<poplar::type_error>("the limits of quarters depend on their metadata");
   if (type.isFloatingPoint()) {
     const double largest = type == poplar::HALF ? 65504 : std::numeric_limits<float>::max();
     return Number::fraction(is_max ? largest : -largest);

@@ -201,6 +201,9 @@ Copy::Copy(Tensor source, Tensor destination, bool, const DebugContext& context)
     : Program(make_step({.kind = Kind::copy, .reads = {source}, .writes = {destination}}, context)) {
   require_elements(source, destination.elementType(), destination.numElements(),
                    fmt::format("'{}'", destination.getDebugStr()));
+  if (source.hasMetadata() && source.getMetadata().flatten() != destination.getMetadata().flatten())
+    Program::operator=(
+        Sequence{*this, Copy(source.getMetadata(), destination.getMetadata(), false, context)});
 }
 
 Copy::Copy(const DataStream& stream, Tensor destination, bool, const DebugContext& context)
@@ -236,6 +239,7 @@ Call::Call(HostFunction function, ArrayRef<Tensor> inputs, ArrayRef<Tensor> outp
 PrintTensor::PrintTensor(StringRef title, Tensor tensor, const PrintTensorFmt& format,
                          const DebugContext& context)
     : Program(make_step({.kind = Kind::print, .reads = {tensor}, .text = title, .format = format}, context)) {
+  if (tensor.hasMetadata()) edit().reads.push_back(tensor.getMetadata());
 }
 
 Abort::Abort(const std::string& message, const DebugContext& context)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
-#include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 
 namespace tilevm::ipu::sdk {
 namespace {
@@ -168,7 +168,7 @@ void Graph::reorderToSimplify(Tensor* tensor, ArrayRef<Tensor*> others, bool) co
     const core::View& view = each->view();
     std::vector<core::Run> runs;
     for (const auto& [interval, index] : found) append_runs(runs, view, index, interval.count);
-    *each = Tensor::of(view_of(view.elements->owner, std::move(runs), view.type, std::array{size}));
+    *each = Tensor::of(view_like(view, std::move(runs), std::array{size}));
   }
 }
 
@@ -183,8 +183,9 @@ Tensor Graph::findUnbroadcastTensor(const Tensor& tensor) const {
   return result;
 }
 
-Tensor Graph::cloneN(const Type& type, const Tensor& tensor, std::size_t count, const DebugContext& context,
-                     TensorCloneMethod method, TensorCloneDuplicationMethod duplication) {
+Tensor Graph::cloneN(const Type& type, const Tensor& metadata, const Tensor& tensor, std::size_t count,
+                     const DebugContext& context, TensorCloneMethod method,
+                     TensorCloneDuplicationMethod duplication) {
   core::GraphState& graph = *scope().state;
   const core::View& view = graph.own_view(tensor);
   const bool by_region = duplication == TensorCloneDuplicationMethod::DUPLICATE_BY_TILE_CONTIGUOUS_REGION;
@@ -208,13 +209,15 @@ Tensor Graph::cloneN(const Type& type, const Tensor& tensor, std::size_t count, 
 
   std::vector<std::size_t> shape = tensor.shape();
   shape.insert(shape.begin(), count);
-  if (has_new_order) return getVariable(VariableRef(clone.id)).reshape(shape);
+  if (has_new_order)
+    return core::with_metadata(*this, getVariable(VariableRef(clone.id)).reshape(shape), metadata);
   std::ranges::sort(regions, {}, [](const core::ClonedRegion& region) { return place_of(region.source); });
   const std::vector<core::Run> original = runs_of(view);
   std::vector<core::Run> runs;
   for (std::size_t copy = 0; copy < count; ++copy)
     for (const core::Run& run : original) append_copy(runs, clone, regions, run, copy);
-  return Tensor::of(view_of(graph.variables, std::move(runs), type, shape));
+  return core::with_metadata(*this, Tensor::of(view_of(graph.variables, std::move(runs), type, shape)),
+                             metadata);
 }
 
 }  // namespace poplar

@@ -77,6 +77,7 @@ const core::View& Tensor::view() const {
 }
 
 Type Tensor::elementType() const { return view().type; }
+Tensor Tensor::getMetadata() const { return valid() ? view_->metadata : Tensor(); }
 std::size_t Tensor::numElements() const { return view().size(); }
 unsigned Tensor::rank() const { return view().axes.size(); }
 std::size_t Tensor::dim(unsigned dimension) const { return view_with(*this, dimension).axes[dimension].size; }
@@ -229,12 +230,14 @@ Tensor Tensor::reverse(unsigned dimension) const {
 }
 
 Tensor Tensor::reinterpret(const Type& type) const {
-  if (type == QUARTER) throwNotImplemented("the type quarter");
+  if (type.requiresMetadata() && !hasMetadata())
+    refuse_view<tensor_metadata_error>(*this, "reinterpret as quarters, which need metadata,");
   if (core::size_of(type) != core::size_of(elementType()))
     refuse_view<type_error>(*this, "reinterpret as {} the {} elements of", core::name_of(type),
                             core::name_of(elementType()));
   core::View other = view();
   other.type = type;
+  if (!type.requiresMetadata()) other.metadata = {};
   return of(std::move(other));
 }
 
@@ -280,8 +283,10 @@ bool Tensor::getConstantData(void* value, const TypeTraits& traits) const {
   const std::vector<core::Run> footprint = footprint_of(view());
   if (count_elements(footprint) != 1 || !footprint[0].variable->is_constant) return false;
   const tilevm::Bytes& values = footprint[0].variable->initial[0].values;
-  convertFromDeviceType(elementType(), &values[footprint[0].begin * core::size_of(elementType())], value,
-                        traits, 1);
+  QuarterMetadata metadata;
+  if (hasMetadata() && !getMetadata().getConstantValue(&metadata.data())) return false;
+  convertFromDeviceType(elementType(), metadata, &values[footprint[0].begin * core::size_of(elementType())],
+                        value, traits, 1);
   return true;
 }
 
@@ -305,6 +310,7 @@ bool Tensor::operator==(const Tensor& other) const {
 Tensor concat(ArrayRef<Tensor> tensors, unsigned dimension) {
   if (tensors.empty()) core::refuse<tensor_creation_error>("cannot concatenate an empty list of tensors");
   const core::View& first = view_with(tensors[0], dimension);
+  Tensor metadata;
   for (const Tensor& tensor : tensors) {
     const core::View& view = tensor.view();
     bool fits = view.axes.size() == first.axes.size();
@@ -318,6 +324,10 @@ Tensor concat(ArrayRef<Tensor> tensors, unsigned dimension) {
                               core::name_of(view.type), core::name_of(first.type));
     if (view.elements->owner != first.elements->owner)
       refuse_view<tensor_creation_error>(tensors[0], "concatenate another graph's tensor to");
+    if (!tensor.hasMetadata() || view.size() == 0) continue;
+    if (metadata.valid() && metadata != view.metadata.flatten())
+      refuse_view<tensor_metadata_error>(tensors[0], "concatenate quarters with other metadata to");
+    metadata = view.metadata.flatten();
   }
   return Tensor::of(core::joined(tensors, dimension));
 }

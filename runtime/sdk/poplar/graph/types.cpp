@@ -42,7 +42,7 @@ constexpr poplar::Type::Index index_of_type(std::string_view name) {
 void convert(ElementType from, const void* source, ElementType to, void* destination, std::size_t count,
              bool to_bool) {
   if (from == element_of(poplar::QUARTER) || to == element_of(poplar::QUARTER))
-    poplar::throwNotImplemented("the type quarter");
+    refuse<poplar::tensor_metadata_error>("quarters cannot be converted without their metadata");
   const auto* in = static_cast<const std::uint8_t*>(source);
   auto* out = static_cast<std::uint8_t*>(destination);
   if (from == to && !to_bool) {

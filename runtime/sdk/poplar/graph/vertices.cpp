@@ -28,7 +28,6 @@ std::size_t field_index(const Vertex& type, std::string_view name) {
 
 poplar::Type type_of(const VertexField& field) {
   const std::optional<poplar::Type> type = type_named(field.type);
-  if (type == poplar::QUARTER) poplar::throwNotImplemented("the type quarter");
   if (!type)
     refuse<poplar::type_error>("the field '{}' holds {}, which is not a type that a host can give",
                                field.name, field.type);
@@ -82,6 +81,8 @@ class FieldAccess {
     if (tensor.elementType() != type_of(field))
       refuse_because<poplar::type_error>("it holds {}, but the tensor '{}' holds {}", field.type,
                                          tensor.getDebugStr(), name_of(tensor.elementType()));
+    if (has_metadata(field) && !tensor.hasMetadata())
+      refuse_because<poplar::tensor_metadata_error>("the tensor '{}' has no metadata", tensor.getDebugStr());
   }
 
   void require_index(std::size_t size) const { require_index(size, ref_.getIndex()); }

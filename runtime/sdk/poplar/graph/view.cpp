@@ -97,15 +97,16 @@ void walk_sequence(std::vector<Run>& runs, const ElementSequence& sequence, Walk
 
 void add_part(ElementSequence& sequence, const View& part, std::size_t rows) {
   sequence.owner = part.elements->owner;
-  sequence.parts.push_back({part.elements, part.offset, collapsed(part.axes), part.type});
+  sequence.parts.push_back({part.elements, part.offset, collapsed(part.axes), part.type, part.metadata});
   sequence.starts.push_back(sequence.starts.back() + part.size() / rows);
   sequence.depth = std::max(sequence.depth, part.elements->depth + 1);
 }
 
-View view_of_parts(ElementSequence sequence, const poplar::Type& type, Shape shape) {
-  View view{std::make_shared<ElementSequence>(std::move(sequence)), 0, dense_axes(shape), type};
-  return view.elements->depth > deepest_sequence ? view_of(view.elements->owner, runs_of(view), type, shape)
-                                                 : view;
+View view_of_parts(ElementSequence sequence, Shape shape) {
+  const View first = sequence.parts.front();
+  View view{std::make_shared<ElementSequence>(std::move(sequence)), 0, dense_axes(shape), first.type,
+            first.metadata};
+  return view.elements->depth > deepest_sequence ? view_like(view, runs_of(view), shape) : view;
 }
 
 }  // namespace
@@ -131,8 +132,14 @@ View view_of(std::shared_ptr<Variables> owner, std::vector<Run> runs, const popl
   return {std::make_shared<ElementSequence>(std::move(sequence)), 0, dense_axes(shape), type};
 }
 
+View view_like(const View& like, std::vector<Run> runs, Shape shape) {
+  View view = view_of(like.elements->owner, std::move(runs), like.type, shape);
+  view.metadata = like.metadata;
+  return view;
+}
+
 View reshaped(const View& view, Shape shape) {
-  View result{view.elements, view.offset, dense_axes(shape), view.type};
+  View result{view.elements, view.offset, dense_axes(shape), view.type, view.metadata};
   if (view.size() == 0) return result;
   // Strides will do if each new dimension is a factor of one collapsed axis.
   std::vector<Axis> left = collapsed(view.axes);
@@ -142,7 +149,7 @@ View reshaped(const View& view, Shape shape) {
     if (source.size % shape[index] != 0) {
       ElementSequence sequence;
       add_part(sequence, view, 1);
-      return view_of_parts(std::move(sequence), view.type, shape);
+      return view_of_parts(std::move(sequence), shape);
     }
     result.axes[index].stride = source.stride;
     source = {source.size / shape[index], source.stride * static_cast<std::ptrdiff_t>(shape[index])};
@@ -161,7 +168,7 @@ View joined(std::span<const poplar::Tensor> tensors, unsigned dimension) {
   }
   if (size_of(shape) == 0) return reshaped(tensors.front().view(), shape);
   if (sequence.parts.size() == 1) return reshaped(sequence.parts.front(), shape);
-  return view_of_parts(std::move(sequence), tensors.front().elementType(), shape);
+  return view_of_parts(std::move(sequence), shape);
 }
 
 void append_run(std::vector<Run>& runs, Run run) {

@@ -26,6 +26,8 @@ struct View {
   std::size_t offset = 0;
   std::vector<Axis> axes;
   poplar::Type type;
+  // For quarters, the tensor with their format and scale.
+  poplar::Tensor metadata;
 };
 
 // The sequence is made of rows, and each row has an equal share of every part. A list of runs is one row.
@@ -45,6 +47,8 @@ using Shape = std::span<const std::size_t>;
 std::size_t size_of(Shape shape);
 
 View view_of(std::shared_ptr<Variables> owner, std::vector<Run> runs, const poplar::Type& type, Shape shape);
+// Other elements of the same graph, with the type and metadata of `like`.
+View view_like(const View& like, std::vector<Run> runs, Shape shape);
 // The shape must have as many elements as the view.
 View reshaped(const View& view, Shape shape);
 // The views must agree in all but that dimension.

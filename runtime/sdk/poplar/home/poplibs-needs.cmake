@@ -1,5 +1,5 @@
 # The closed packages that poplibs' build looks for besides poplar: GCCS, libpvti, poplar_test and pva. This one
-# file serves as the configuration of each. The headers of the last two only say that they are not implemented.
+# file serves as the configuration of each.
 include("${CMAKE_CURRENT_LIST_DIR}/../poplar/poplar-config.cmake")
 set(GCCS_CMAKE_DIR "${POPLAR_HOME}/lib/cmake/gccs")
 

@@ -3,6 +3,8 @@
 // What the headers of tilevm's Poplar library share. They are written in C++11, and do all their work on
 // streams inline, since a self-contained libpoplar has a C++ library of its own whose locales differ.
 
+// Hosts count on getting <cassert> with any of the headers.
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -29,6 +31,8 @@ struct View;
 }  // namespace tilevm
 
 namespace poplar {
+
+class Graph;
 
 namespace core = ::tilevm::ipu::sdk;
 

@@ -9,6 +9,10 @@
 #include <poplar/HostFunctionCallback.hpp>
 #include <poplar/StreamCallback.hpp>
 
+namespace pva {
+struct Report;
+}
+
 namespace poplar {
 
 // Is told how many of how many steps a compilation has done.
@@ -72,6 +76,9 @@ class Engine {
   void readTensor(StringRef handle, gccs::ArrayRef<T> data) {
     readTensor(handle, data.begin(), data.end());
   }
+  // For tensors of QUARTER.
+  void writeTensor(StringRef handle, const QuarterMetadata& metadata, const void* begin, const void* end);
+  void readTensor(StringRef handle, QuarterMetadata& metadata, void* begin, void* end);
 
   // Streams. Each copy takes the next part of a buffer, and starts again at its end.
 
@@ -115,10 +122,9 @@ class Engine {
   void enableExecutionProfiling() { setProfiling(true); }
   void disableExecutionProfiling() { setProfiling(false); }
 
-  template <class Report = void>
+  template <class Report = pva::Report>
   Report getReport(bool = true) {
-    static_assert(sizeof(Report*) == 0,
-                  "pva is not implemented in tilevm: run with TILEVM_OPTIONS=--profile=FILE");
+    throwNotImplemented("pva");
   }
 
  private:

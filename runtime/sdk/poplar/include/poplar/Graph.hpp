@@ -97,22 +97,29 @@ class Graph {
   }
   bool hasCodelet(StringRef vertexType) const;
 
-  // Variables and constants. The overloads with metadata are for QUARTER, which is not implemented.
+  // Variables and constants. Only QUARTER uses the metadata, and gets a new variable for it if there is none.
 
-  Tensor addVariable(const Type& type, Shape shape, const DebugContext& context = {});
-  Tensor addVariable(const Type& type, Shape shape, VariableMappingMethod method,
+  Tensor addVariable(const Type& type, const Tensor& metadata, Shape shape, VariableMappingMethod method,
                      const DebugContext& context = {});
-  Tensor addVariable(const Type& type, const Tensor&, Shape shape, const DebugContext& context = {}) {
-    return addVariable(type, shape, context);
-  }
-  Tensor addVariable(const Type& type, const Tensor&, Shape shape, VariableMappingMethod method,
+  Tensor addVariable(const Type& type, const Tensor& metadata, Shape shape,
                      const DebugContext& context = {}) {
-    return addVariable(type, shape, method, context);
+    return addVariable(type, metadata, shape, VariableMappingMethod::NONE, context);
+  }
+  Tensor addVariable(const Type& type, Shape shape, VariableMappingMethod method,
+                     const DebugContext& context = {}) {
+    return addVariable(type, Tensor(), shape, method, context);
+  }
+  Tensor addVariable(const Type& type, Shape shape, const DebugContext& context = {}) {
+    return addVariable(type, Tensor(), shape, context);
   }
 
   // With `broadcast`, every element is the same one, which has the first value.
+  Tensor addConstant(const Type& type, const Tensor& metadata, Shape shape, const void* values,
+                     const TypeTraits& traits, bool broadcast, const DebugContext& context = {});
   Tensor addConstant(const Type& type, Shape shape, const void* values, const TypeTraits& traits,
-                     bool broadcast, const DebugContext& context = {});
+                     bool broadcast, const DebugContext& context = {}) {
+    return addConstant(type, Tensor(), shape, values, traits, broadcast, context);
+  }
   template <class T, IfNumber<T> = true>
   Tensor addConstant(const Type& type, Shape shape, T value, const DebugContext& context = {}) {
     return addConstant(type, shape, &value, TypeTraits::make<T>(), true, context);
@@ -132,9 +139,14 @@ class Graph {
     return addConstant(type, shape, ArrayRef<T>(values), context);
   }
   template <class T, IfNumber<T> = true>
-  Tensor addConstant(const Type& type, const Tensor&, Shape shape, T value,
+  Tensor addConstant(const Type& type, const Tensor& metadata, Shape shape, T value,
                      const DebugContext& context = {}) {
-    return addConstant(type, shape, value, context);
+    return addConstant(type, metadata, shape, &value, TypeTraits::make<T>(), true, context);
+  }
+  template <class T, IfNumber<T> = true>
+  Tensor addConstant(const Type& type, const Tensor& metadata, Shape shape, const T* values,
+                     const DebugContext& context = {}) {
+    return addConstant(type, metadata, shape, values, TypeTraits::make<T>(), false, context);
   }
   Tensor addConstantHalf(const Type& type, Shape shape, std::uint16_t bits,
                          const DebugContext& context = {}) {
@@ -147,9 +159,16 @@ class Graph {
 
   // The result has one more dimension than `tensor`, of size `count`, before the others.
   Tensor cloneN(
-      const Type& type, const Tensor& tensor, std::size_t count, const DebugContext& context = {},
+      const Type& type, const Tensor& metadata, const Tensor& tensor, std::size_t count,
+      const DebugContext& context = {},
       TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES,
       TensorCloneDuplicationMethod duplication = TensorCloneDuplicationMethod::DUPLICATE_BY_OUTER_DIMENSION);
+  Tensor cloneN(
+      const Type& type, const Tensor& tensor, std::size_t count, const DebugContext& context = {},
+      TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES,
+      TensorCloneDuplicationMethod duplication = TensorCloneDuplicationMethod::DUPLICATE_BY_OUTER_DIMENSION) {
+    return cloneN(type, Tensor(), tensor, count, context, method, duplication);
+  }
   Tensor cloneN(
       const Tensor& tensor, std::size_t count, const DebugContext& context = {},
       TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES,
@@ -164,13 +183,14 @@ class Graph {
                TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES) {
     return clone(tensor.elementType(), tensor, context, method);
   }
-  Tensor clone(const Type& type, const Tensor&, const Tensor& tensor, const DebugContext& context = {},
+  Tensor clone(const Type& type, const Tensor& metadata, const Tensor& tensor,
+               const DebugContext& context = {},
                TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES) {
-    return clone(type, tensor, context, method);
+    return cloneN(type, metadata, tensor, 1, context, method)[0];
   }
-  Tensor clone(const Tensor&, const Tensor& tensor, const DebugContext& context = {},
+  Tensor clone(const Tensor& metadata, const Tensor& tensor, const DebugContext& context = {},
                TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES) {
-    return clone(tensor, context, method);
+    return clone(tensor.elementType(), metadata, tensor, context, method);
   }
 
   Tensor getVariable(VariableRef variable) const;

@@ -8,6 +8,22 @@
 
 namespace poplar {
 
+struct GlobalExchangeFlow {
+  GlobalExchangeFlow(unsigned source, unsigned destination) : src(source), dst(destination) {}
+
+  unsigned src;
+  unsigned dst;
+};
+
+// A bandwidth that some flows between IPUs share.
+struct GlobalExchangeConstraint {
+  GlobalExchangeConstraint(double bitsPerSecond, ArrayRef<GlobalExchangeFlow> sharers)
+      : bandwidth(bitsPerSecond), flows(sharers.cloneAsVector()) {}
+
+  double bandwidth;
+  std::vector<GlobalExchangeFlow> flows;
+};
+
 struct IPUModel {
   enum class RelativeSyncDelayType { AUTO, NO_DELAY };
 
@@ -39,6 +55,7 @@ struct IPUModel {
   unsigned memcpyBytesPerCycle;
   unsigned minIPUSyncDelay;
   unsigned globalSyncCycles;
+  std::vector<GlobalExchangeConstraint> globalExchangeConstraints;
   RelativeSyncDelayType relativeSyncDelay = RelativeSyncDelayType::AUTO;
   // Code is always compiled for the tiles.
   bool compileIPUCode = true;

@@ -1,18 +1,15 @@
 #pragma once
 
-// The tensors that hold the format and scale of 8-bit floats, which are not implemented.
+// The tensors that hold the format and scale of 8-bit floats. They lie on the graph's first tile.
 
 #include <poplar/Graph.hpp>
 #include <poplar/Quarter.hpp>
 
 namespace poplar {
 
-inline Tensor createConstantMetadataTensor(Graph&, QuarterMetadata::Format, int, const DebugContext& = {}) {
-  throwNotImplemented("the type quarter");
-}
-
-inline Tensor createVariableMetadataTensor(Graph&, QuarterMetadata::Format, int, const DebugContext& = {}) {
-  throwNotImplemented("the type quarter");
-}
+Tensor createConstantMetadataTensor(Graph& graph, QuarterMetadata::Format format, int scale,
+                                    const DebugContext& context = {});
+Tensor createVariableMetadataTensor(Graph& graph, QuarterMetadata::Format format, int scale,
+                                    const DebugContext& context = {});
 
 }  // namespace poplar

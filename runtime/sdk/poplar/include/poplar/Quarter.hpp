@@ -1,32 +1,41 @@
 #pragma once
 
-// The format and scale of 8-bit floats. Hosts may name them, but tensors of QUARTER are not implemented.
+// The format and scale of 8-bit floats. Each tensor of QUARTER has a one-byte tensor with these, its
+// *metadata*.
 
+#include <ostream>
 #include <poplar/Core.hpp>
 
 namespace poplar {
 
 class QuarterMetadata {
  public:
+  // The digits count the bits of the sign, the exponent and the fraction.
   enum class Format { F152, F143 };
 
   QuarterMetadata() = default;
-  QuarterMetadata(Format format, signed char scale) : format_(format), scale_(scale) {}
+  // Every value is multiplied by 2 to the power `scale`. Throws poplar_error unless that is -32 to 31.
+  QuarterMetadata(Format format, signed char scale);
+  explicit QuarterMetadata(unsigned char bits) : bits_(bits) {}
 
-  Format getFormat() const { return format_; }
-  signed char getScale() const { return scale_; }
-  void setFormat(Format format) { format_ = format; }
-  void setScale(signed char scale) { scale_ = scale; }
-  std::uint8_t getBinary() const { throwNotImplemented("the type quarter"); }
+  Format getFormat() const { return (bits_ & 0x80) != 0 ? Format::F143 : Format::F152; }
+  signed char getScale() const { return static_cast<signed char>((bits_ & 0x1f) - (bits_ & 0x20)); }
+  void setFormat(Format format) { *this = QuarterMetadata(format, getScale()); }
+  void setScale(signed char scale) { *this = QuarterMetadata(getFormat(), scale); }
+  unsigned char getBinary() const { return bits_; }
+  unsigned char& data() { return bits_; }
+  const unsigned char& data() const { return bits_; }
 
-  bool operator==(const QuarterMetadata& other) const {
-    return format_ == other.format_ && scale_ == other.scale_;
-  }
-  bool operator!=(const QuarterMetadata& other) const { return !(*this == other); }
+  bool operator==(const QuarterMetadata& other) const { return bits_ == other.bits_; }
+  bool operator!=(const QuarterMetadata& other) const { return bits_ != other.bits_; }
 
  private:
-  Format format_ = Format::F152;
-  signed char scale_ = 0;
+  unsigned char bits_ = 0;
 };
+
+inline std::ostream& operator<<(std::ostream& out, const QuarterMetadata& metadata) {
+  return out << (metadata.getFormat() == QuarterMetadata::Format::F143 ? "F143" : "F152") << " with scale "
+             << static_cast<int>(metadata.getScale());
+}
 
 }  // namespace poplar

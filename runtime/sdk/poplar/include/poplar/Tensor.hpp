@@ -78,9 +78,9 @@ class Tensor {
     return getConstantData(value, TypeTraits::make<T>());
   }
 
-  // Only tensors of QUARTER have metadata, and those are not implemented.
-  bool hasMetadata() const { return false; }
-  Tensor getMetadata() const { return {}; }
+  // Only tensors of QUARTER have metadata. For others it refers to nothing.
+  bool hasMetadata() const { return getMetadata().valid(); }
+  Tensor getMetadata() const;
 
   std::string shapeToString() const;
   // The names of the variables.

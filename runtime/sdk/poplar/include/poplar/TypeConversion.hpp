@@ -13,27 +13,41 @@ void convertToDeviceType(const Type& type, const void* source, const TypeTraits&
 void convertFromDeviceType(const Type& type, const void* source, void* destination, const TypeTraits& traits,
                            std::size_t count);
 
-template <class T>
-void convertToDeviceType(const Type& type, gccs::ArrayRef<T> source, void* destination) {
-  convertToDeviceType(type, source.data(), TypeTraits::make<T>(), destination, source.size());
+// The numbers are a gccs::ArrayRef or a container.
+
+template <class Numbers>
+void convertToDeviceType(const Type& type, const Numbers& source, void* destination) {
+  convertToDeviceType(type, source.data(), TypeTraits::make<typename Numbers::value_type>(), destination,
+                      source.size());
 }
 
-template <class T>
-void convertFromDeviceType(const Type& type, const void* source, gccs::ArrayRef<T> destination) {
-  convertFromDeviceType(type, source, destination.data(), TypeTraits::make<T>(), destination.size());
+template <class Numbers>
+void convertFromDeviceType(const Type& type, const void* source, Numbers&& destination) {
+  convertFromDeviceType(type, source, destination.data(),
+                        TypeTraits::make<typename std::decay<Numbers>::type::value_type>(),
+                        destination.size());
 }
 
-// Only QUARTER would need the metadata.
-template <class T>
-void convertToDeviceType(const Type& type, const QuarterMetadata&, gccs::ArrayRef<T> source,
+// QUARTER needs these, and other types ignore the metadata. A number too large for a quarter becomes NaN.
+
+void convertToDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
+                         const TypeTraits& traits, void* destination, std::size_t count);
+void convertFromDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
+                           void* destination, const TypeTraits& traits, std::size_t count);
+
+template <class Numbers>
+void convertToDeviceType(const Type& type, const QuarterMetadata& metadata, const Numbers& source,
                          void* destination) {
-  convertToDeviceType(type, source, destination);
+  convertToDeviceType(type, metadata, source.data(), TypeTraits::make<typename Numbers::value_type>(),
+                      destination, source.size());
 }
 
-template <class T>
-void convertFromDeviceType(const Type& type, const QuarterMetadata&, const void* source,
-                           gccs::ArrayRef<T> destination) {
-  convertFromDeviceType(type, source, destination);
+template <class Numbers>
+void convertFromDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
+                           Numbers&& destination) {
+  convertFromDeviceType(type, metadata, source, destination.data(),
+                        TypeTraits::make<typename std::decay<Numbers>::type::value_type>(),
+                        destination.size());
 }
 
 }  // namespace poplar
