@@ -26,6 +26,8 @@ TEST_CASE("devices describe the chip") {
   CHECK(devices[1].createVirtualDevice(2).getTarget().getNumTiles() == 8);
   CHECK(manager.getDevices(poplar::TargetType::IPU, 3).empty());
 
+  CHECK(poplar::Device::createCPUDevice().getTarget().getNumTiles() == 1);
+
   poplar::IPUModel model("ipu1");
   const poplar::Target target = model.createDevice().getTarget();
   CHECK(target.getNumTiles() == 1216);
@@ -33,6 +35,11 @@ TEST_CASE("devices describe the chip") {
   CHECK(toString(target.getTargetType()) == "IPU");
   CHECK(target.getTypeLimitsLowestAs<int>(poplar::SHORT) == -32768);
   CHECK_THROWS_AS(target.getTypeLimitsMaxAs<int>(poplar::UNSIGNED_INT), poplar::poplar_error);
+  // popops::map generates code that compiles only if bool has no vectors.
+  CHECK(target.getVectorWidth(poplar::BOOL) == 1);
+  CHECK(target.getVectorWidth(poplar::HALF) == 4);
+  CHECK(target.createVirtualTarget(1, 0).getNumTiles() == 0);
+  CHECK_THROWS_AS(poplar::Graph(target.createVirtualTarget(1, 0)), poplar::invalid_machine_model);
   model.numWorkerContexts = 4;
   CHECK_THROWS_AS(model.createDevice(), poplar::invalid_machine_model);
   CHECK_THROWS_AS(poplar::IPUModel("ipu3"), poplar::invalid_machine_model);
@@ -45,8 +52,18 @@ TEST_CASE("what is left out is an error that says so") {
       "replication is not implemented");
   CHECK_CONTAINS(message_of<poplar::poplar_error>([] { pva::openReport("profile.pop"); }),
                  "pva is not implemented");
-  CHECK_CONTAINS(message_of<poplar::poplar_error>([] { poplar::Device::createCPUDevice(); }),
-                 "the CPU device is not implemented");
+}
+
+TEST_CASE("graphs and programs can be written as text") {
+  TestGraph test;
+  const Tensor value = test.variable(poplar::FLOAT, {}, 0, "a \"name\"");
+  const Repeat program(2, test.execute("Divide", 0, {{"value", value}, {"divisor", 2}}));
+  std::ostringstream text;
+  test.graph.outputComputeGraph(text, {program});
+  dumpProgram(test.graph, program, text);
+  for (const char* part : {"s0 [shape=box, label=\"Divide\"];", "v0 [label=\"a \\\"name\\\"\"];", "s0 -> v0;",
+                           "v0 -> s0;", R"([{"children":[],"name":"Divide","type":"Execute"}])"})
+    CHECK_CONTAINS(text.str(), part);
 }
 
 TEST_CASE("a stream goes round its buffer, and a callback may stop the run") {

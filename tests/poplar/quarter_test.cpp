@@ -18,7 +18,7 @@ using Format = QuarterMetadata::Format;
 
 int quarter_bits_of(double value, QuarterMetadata metadata) {
   std::uint8_t bits = 0;
-  convertToDeviceType(QUARTER, metadata, std::array{value}, &bits);
+  convertToDeviceType(QUARTER, metadata, std::array{value}, &bits, true);
   return bits;
 }
 
@@ -42,6 +42,9 @@ TEST_CASE("the host rounds to the nearest quarter, and to the even one of two") 
                                                                        {INFINITY, 0x80},
                                                                        {NAN, 0x80}})
     CHECK_MESSAGE(quarter_bits_of(value, f143) == bits, value);
+  std::uint8_t saturated = 0;
+  convertToDeviceType(QUARTER, f143, std::array{-1e9}, &saturated);
+  CHECK(saturated == 0xff);
   CHECK(quarter_bits_of(57344, {Format::F152, 0}) == 0x7f);
   CHECK(quarter_bits_of(0x1p-20, {Format::F152, -3}) == 1);
   CHECK(QuarterMetadata(Format::F143, -1).getBinary() == 0xbf);
@@ -87,6 +90,15 @@ TEST_CASE("a copy of quarters takes their metadata with it, through any view") {
   std::vector<float> values(4);
   convertFromDeviceType(QUARTER, metadata, quarters.data(), values);
   CHECK(values == std::vector<float>{-96, 0.25, 7, 3});
+}
+
+TEST_CASE("a program can make metadata from a scale") {
+  TestGraph test;
+  const Tensor scale = test.graph.addConstant(poplar::SIGNED_CHAR, {}, -3);
+  test.graph.setTileMapping(scale, 2);
+  Sequence program;
+  const Tensor metadata = createVariableMetadataTensor(test.graph, Format::F143, scale, program);
+  CHECK(test.result_of<std::uint8_t>(program, metadata)[0] == 0xbd);
 }
 
 TEST_CASE("poplar_test moves numbers and metadata to a tensor and back") {

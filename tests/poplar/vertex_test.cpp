@@ -75,6 +75,35 @@ TEST_CASE("vertices of one tile may each write a part of the same Output, even t
   }
 }
 
+TEST_CASE("a constraint leaves a variable in one piece, unless it is between parts of that variable") {
+  TestGraph test;
+  const Tensor data = test.variable(INT, {6}, 1);
+  test.graph.setInitialValue<int>(data, {1, 2, 4, 8, 16, 32});
+  const Tensor sum = test.variable(INT, {1}, 1);
+  CHECK(test.result_of<int>(test.execute("SumFrom", 1, {{"first", data.slice(1, 2)}, {"sum", sum}}),
+                            sum)[0] == 14);
+  CHECK(test.result_of<int>(
+            test.execute("SumFrom", 1, {{"first", data.slice(2, 5)}, {"sum", data.slice(0, 1)}}), data)[0] ==
+        28);
+}
+
+TEST_CASE("the rows of a field may be connected before it has a size") {
+  TestGraph test;
+  const Tensor scalars = test.graph.addConstant<float>(FLOAT, {2}, {3, 5});
+  test.graph.setTileMapping(scalars, 0);
+  const Tensor out = test.variable(FLOAT, {}, 0);
+  const poplar::ComputeSet set = test.graph.addComputeSet();
+  const poplar::VertexRef vertex =
+      test.graph.addVertex(set, "Fields", {{"offset", 0}, {"out", out}, {"scale", 1}});
+  test.graph.setTileMapping(vertex, 0);
+  test.graph.setInitialValue(vertex["weights"], std::vector{10, 100});
+  for (const std::size_t row : {1, 0}) test.graph.connect(vertex["scalars"][row], scalars[row]);
+  test.graph.setFieldSize(vertex["scalars"], 2);
+  CHECK_THROWS_AS(test.graph.connect(vertex["scalars"][2], scalars[0]), poplar::index_error);
+  // The vertex also adds how often it has run.
+  CHECK(test.result_of<float>(Execute(set), out)[0] == 531);
+}
+
 TEST_CASE("floating-point modes come from the Engine's options and from programs") {
   TestGraph test;
   const Execute divide = test.execute("Divide", 2, {{"value", test.variable(FLOAT, {}, 2)}, {"divisor", 0}});

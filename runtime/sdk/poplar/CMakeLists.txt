@@ -22,6 +22,7 @@ add_library(poplar SHARED
   engine/tensor_text.cpp
   graph/codelet_cache.cpp
   graph/codelets.cpp
+  graph/dump.cpp
   graph/graph.cpp
   graph/json.cpp
   graph/machine.cpp

@@ -178,3 +178,12 @@ class NarrowToQuarters : public Vertex {
     for (unsigned i = 0; i < out.size(); ++i) out[i] = toQuarter(in[i], unpackMetadata(out.getMetadata()));
   }
 };
+
+// Reaches past its edge, as poplibs' own tests do.
+class [[poplar::constraint("elem(*first) != elem(*sum)")]] SumFrom : public Vertex {
+ public:
+  Input<Vector<int, ONE_PTR>> first;
+  Output<Vector<int, ONE_PTR>> sum;
+
+  void compute() { sum[0] = first[0] + first[1] + first[2] + (share_bank(first, sum, 1) ? spoilt : 0); }
+};

@@ -45,7 +45,7 @@ class GraphCompiler {
         tiles.push_back(plans_[tile].tile = tile);
     for_each(tiles, [&](TilePlan& plan) {
       plan_edges(plan, layouts_, chip_);
-      form_blocks(plan, layouts_, UINT64_MAX);
+      form_blocks(plan, layouts_, whole_segments);
     });
 
     link_for_all(tiles);

@@ -78,7 +78,7 @@ class EdgePlanner {
     if (is_state && !value.is_sized)
       refuse<poplar::no_size_specified>("{} has no size: call setFieldSize or setInitialValue",
                                         vertex.describe(field_index));
-    if (!is_state && !(has_rows(field) ? value.is_sized : value.tensor.valid()))
+    if (!is_state && !(has_rows(field) ? value.is_sized || !value.rows.empty() : value.tensor.valid()))
       refuse<poplar::graph_connection_error>("{} is not connected", vertex.describe(field_index));
 
     const std::uint32_t rows = has_rows(field) ? vertex.row_count(field_index) : 1;
@@ -157,7 +157,8 @@ class EdgePlanner {
     return std::ranges::upper_bound(plan_.clusters, edge.position, {}, &Cluster::begin)[-1];
   }
 
-  // Edges of one cluster cannot be kept apart. It is cheaper to copy the one that is only read.
+  // Edges of one cluster cannot be kept apart. It is cheaper to copy the one that is only read. Clusters of
+  // one segment can, if they leave it.
   void keep_constraints_possible(SetOnTile& set) {
     for (std::uint32_t vertex = 0; vertex < set.vertices.size(); ++vertex)
       for (auto [unit, kept, moved] : set.vertices[vertex]->type->constraints) {
@@ -168,7 +169,16 @@ class EdgePlanner {
           if (edge.is_in_place) taken.insert(&cluster_of(edge));
         for (Edge& edge : edges_of(set, vertex, moved))
           edge.is_in_place = edge.is_in_place && !taken.contains(&cluster_of(edge));
+        std::set<const Segment*> segments;
+        for (const Cluster* cluster : taken) segments.insert(&segment_of(*cluster));
+        for (const Edge& edge : edges_of(set, vertex, moved))
+          if (edge.is_in_place && segments.contains(&segment_of(cluster_of(edge))))
+            cluster_of(edge).stands_alone = true;
       }
+  }
+
+  const Segment& segment_of(const Cluster& cluster) const {
+    return std::ranges::upper_bound(layouts_.segments_on(plan_.tile), cluster.begin, {}, &Segment::begin)[-1];
   }
 
   // A store of part of a word rewrites all of it, which would undo another worker's store to the other part.
@@ -222,7 +232,8 @@ class EdgePlanner {
       Block* block = nullptr;
       if (edge.is_in_place) {
         Cluster& cluster = cluster_of(edge);
-        cluster.stands_alone |= has_constraint || field.interleaved || cluster.shift != 0;
+        cluster.stands_alone |= cluster.shift != 0;
+        cluster.needs_banks |= has_constraint || field.interleaved;
         block = &cluster;
       } else if (field.direction == FieldDirection::state) {
         block = &add_block({.use = Block::Use::vertex_state}, edge.bytes, field.alignment);
@@ -294,10 +305,12 @@ void form_blocks(TilePlan& plan, const TileLayouts& layouts, std::uint64_t most_
     };
     for (; cluster != plan.clusters.end() && cluster->begin < segment.end; ++cluster) {
       cut_up_to(cluster->begin);
-      if (cluster->stands_alone || cluster->end - open.begin > most_bytes) close_at(cluster->begin);
+      const bool is_alone = cluster->stands_alone || (cluster->needs_banks && most_bytes != whole_segments);
+      if (is_alone || cluster->end - open.begin > most_bytes) close_at(cluster->begin);
       open.alignment = std::max(open.alignment, cluster->alignment);
-      if (cluster->stands_alone) open = static_cast<const Block&>(*cluster);
-      if (cluster->stands_alone || cluster->end - open.begin > most_bytes) close_at(cluster->end);
+      open.is_interleaved |= cluster->is_interleaved;
+      if (is_alone) open = static_cast<const Block&>(*cluster);
+      if (is_alone || cluster->end - open.begin > most_bytes) close_at(cluster->end);
     }
     cut_up_to(segment.end);
     close_at(segment.end);

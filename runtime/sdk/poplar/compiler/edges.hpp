@@ -13,8 +13,10 @@ namespace tilevm::ipu::sdk {
 // variables'. Throws graph_connection_error for a field that the host has left out.
 void plan_edges(TilePlan& plan, const TileLayouts& layouts, const Chip& chip);
 
-// Replaces the variables' blocks. A segment is cut only where a cluster needs that, or to keep blocks below
-// `most_bytes`.
+inline constexpr std::uint64_t whole_segments = UINT64_MAX;
+
+// Replaces the variables' blocks, which stay below `most_bytes` where they can. Vertices often reach past an
+// edge into the rest of its variable, so with `whole_segments` a segment is cut only where it must be.
 void form_blocks(TilePlan& plan, const TileLayouts& layouts, std::uint64_t most_bytes);
 
 }  // namespace tilevm::ipu::sdk

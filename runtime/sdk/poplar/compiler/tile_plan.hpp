@@ -77,8 +77,10 @@ struct Block {
 
 // Edges in place that overlap one another, and so must be in one block.
 struct Cluster : Block {
-  // Whether it has needs that the rest of its segment should not share.
+  // Whether it cannot stay where it is within its segment.
   bool stands_alone = false;
+  // Whether it needs certain banks, which the rest of its segment might not find room in.
+  bool needs_banks = false;
 };
 
 // Nothing at the positions of one side may share a bank, or a region, with anything on the other.

@@ -65,8 +65,11 @@ bool add_file(GraphState& graph, CodeletFile file) {
 
 const Vertex& GraphState::vertex_type(const std::string& name) {
   if (const auto known = spellings.find(name); known != spellings.end()) return *known->second;
-  if (name.starts_with("poplar_rt::") && !std::exchange(has_built_in_vertices, true)) {
-    const std::string source = shared_path("device/ipu/poplar_rt/transposes.cpp");
+  // Poplar's built-in vertices are compiled when a graph first needs one.
+  if (name.starts_with("poplar_rt::") && !vertex_types.contains(canonical_vertex_name(name))) {
+    const std::string source =
+        shared_path(name == "poplar_rt::SetMetadata" ? "device/ipu/poplar_rt/metadata.cpp"
+                                                     : "device/ipu/poplar_rt/transposes.cpp");
     add_file(*this, {source, compile_for(*this, {source}, "-O3", "")});
   }
   const auto found = vertex_types.find(canonical_vertex_name(name));

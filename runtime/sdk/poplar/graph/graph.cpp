@@ -18,6 +18,7 @@ constexpr std::size_t least_linear_bytes = 128;
 
 std::shared_ptr<GraphScope> make_scope(std::shared_ptr<GraphState> state, const poplar::Target& target,
                                        std::vector<std::uint32_t> tiles) {
+  if (tiles.empty()) refuse<poplar::invalid_machine_model>("a graph needs at least one tile");
   std::vector<std::uint32_t> own_tiles(state->target.getNumTiles(), no_tile);
   for (std::uint32_t tile = 0; tile < tiles.size(); ++tile) {
     if (own_tiles[tiles[tile]] != no_tile)

@@ -89,8 +89,6 @@ struct GraphState {
   poplar::Target target;
   std::shared_ptr<Variables> variables = std::make_shared<Variables>();
   std::vector<CodeletFile> codelet_files;
-  // Those of poplar_rt are added when the first is used.
-  bool has_built_in_vertices = false;
   // By canonical name, and by each spelling that the host has used.
   std::unordered_map<std::string, Vertex> vertex_types;
   std::unordered_map<std::string, const Vertex*> spellings;

@@ -96,6 +96,7 @@ Target Target::createIPUTarget(unsigned numIPUs, StringRef system, const OptionF
 }
 
 Target Target::createIPUTarget(unsigned numIPUs, unsigned tilesPerIPU, StringRef system, const OptionFlags&) {
+  if (tilesPerIPU == 0) core::refuse<invalid_machine_model>("an IPU needs at least one tile");
   Target whole;
   whole.chip_ = &core::chip_for_system(system.cloneAsString());
   whole.ipus_ = core::ipus_in_rack;
@@ -103,8 +104,9 @@ Target Target::createIPUTarget(unsigned numIPUs, unsigned tilesPerIPU, StringRef
   return whole.createVirtualTarget(numIPUs, tilesPerIPU);
 }
 
+// poplin's planner asks for a target without tiles, to learn that it has run out of them.
 Target Target::createVirtualTarget(unsigned numIPUs, unsigned tilesPerIPU) const {
-  if (numIPUs == 0 || numIPUs > ipus_ || tilesPerIPU == 0 || tilesPerIPU > tiles_per_ipu_)
+  if (numIPUs == 0 || numIPUs > ipus_ || tilesPerIPU > tiles_per_ipu_)
     core::refuse<invalid_machine_model>("cannot have {} IPUs of {} tiles, out of {} IPUs of {} tiles",
                                         numIPUs, tilesPerIPU, ipus_, tiles_per_ipu_);
   Target part = *this;
@@ -152,6 +154,10 @@ unsigned Target::getGlobalSyncCycles() const {
 
 unsigned Target::getRptCountMax() const { return chip().repeat_count_mask; }
 std::size_t Target::getTypeSize(const Type& type) const { return core::size_of(type); }
+
+unsigned Target::getVectorWidth(const Type& type) const {
+  return type.isFloatingPoint() ? getDataPathWidth() / 8 / core::size_of(type) : 1;
+}
 
 // Only the instructions whose partial sums have their inputs' type can use a second set of units.
 unsigned Target::getNumConvUnits(const Type& inputType, const Type& partialsType) const {

@@ -21,9 +21,9 @@ double value_of_quarter(int bits, Metadata metadata) {
                     metadata.getScale());
 }
 
-// Rounds to nearest, with ties to even. A value that is too large gives the quarters' NaN.
-std::uint8_t nearest_quarter(double value, Metadata metadata) {
-  if (std::isnan(value)) return quarter_error;
+// Rounds to nearest, with ties to even.
+std::uint8_t nearest_quarter(double value, Metadata metadata, bool nan_on_overflow) {
+  if (!std::isfinite(value)) return quarter_error;
   const auto rounds_above = [&](int bits) {
     // The step above the largest quarter is as wide as the one below it.
     const int below = std::min(bits, largest_quarter - 1);
@@ -33,7 +33,7 @@ std::uint8_t nearest_quarter(double value, Metadata metadata) {
   };
   int magnitude = 0;
   for (int step = 64; step != 0; step /= 2) magnitude += rounds_above(magnitude + step - 1) ? step : 0;
-  if (magnitude == largest_quarter && rounds_above(magnitude)) return quarter_error;
+  if (nan_on_overflow && magnitude == largest_quarter && rounds_above(magnitude)) return quarter_error;
   return magnitude | (value < 0 && magnitude != 0 ? 0x80 : 0);
 }
 
@@ -98,13 +98,24 @@ Tensor createVariableMetadataTensor(Graph& graph, QuarterMetadata::Format format
   return metadata;
 }
 
+void setMetadataTensor(Graph& graph, QuarterMetadata::Format format, const Tensor& scale,
+                       const Tensor& metadata, program::Sequence& program, const DebugContext& context) {
+  const ComputeSet set = graph.addComputeSet({context, "metadata"});
+  const VertexRef vertex = graph.addVertex(set, "poplar_rt::SetMetadata",
+                                           {{"scale", scale},
+                                            {"metadata", metadata.reinterpret(UNSIGNED_CHAR)},
+                                            {"format", core::metadata_bits(format, 0)}});
+  graph.setTileMapping(vertex, 0);
+  program.add(program::Execute(set));
+}
+
 void convertToDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
-                         const TypeTraits& traits, void* destination, std::size_t count) {
+                         const TypeTraits& traits, void* destination, std::size_t count, bool nanOnOverflow) {
   if (type != QUARTER) return convertToDeviceType(type, source, traits, destination, count);
   for (std::size_t index = 0; index < count; ++index) {
     const auto* bytes = static_cast<const std::uint8_t*>(source) + index * traits.size;
     static_cast<std::uint8_t*>(destination)[index] =
-        core::nearest_quarter(load_element(core::element_of(traits), bytes).real, metadata);
+        core::nearest_quarter(load_element(core::element_of(traits), bytes).real, metadata, nanOnOverflow);
   }
 }
 

@@ -126,9 +126,14 @@ std::vector<Tensor> Tensor::slices(ArrayRef<Interval> intervals, unsigned dimens
 std::vector<Tensor> Tensor::slices(const std::vector<std::vector<Interval>>& lists,
                                    unsigned dimension) const {
   std::vector<Tensor> parts;
-  for (const std::vector<Interval>& list : lists)
-    parts.push_back(list.empty() ? slice(0, 0, dimension)
-                                 : concat(slices(ArrayRef<Interval>(list), dimension), dimension));
+  for (const std::vector<Interval>& list : lists) {
+    std::vector<Tensor> pieces{slice(0, 0, dimension)};
+    // popops::map slices a scalar with the intervals of the tensors that it is broadcast over.
+    for (const Interval& interval : list)
+      pieces.push_back(numElements() == 1 ? broadcast(interval.size(), dimension)
+                                          : slice(interval, dimension));
+    parts.push_back(concat(pieces, dimension));
+  }
   return parts;
 }
 

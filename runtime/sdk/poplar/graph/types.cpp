@@ -102,9 +102,11 @@ StringRef Type::toString() const { return core::name_of(*this).data(); }
 bool Type::isFloatingPoint() const { return core::element_of(*this).kind == core::float_kind; }
 bool Type::requiresMetadata() const { return *this == QUARTER; }
 
+// A byte becomes a bool with its bits as they are, as in Poplar.
 void convertToDeviceType(const Type& type, const void* source, const TypeTraits& traits, void* destination,
                          std::size_t count) {
-  core::convert(core::element_of(traits), source, core::element_of(type), destination, count, type == BOOL);
+  core::convert(core::element_of(traits), source, core::element_of(type), destination, count,
+                type == BOOL && traits.size != 1);
 }
 
 void convertFromDeviceType(const Type& type, const void* source, void* destination, const TypeTraits& traits,

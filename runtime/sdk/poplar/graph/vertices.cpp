@@ -220,6 +220,9 @@ void Graph::connect(FieldRef field, const Tensor& tensor) {
   // A row that is connected on its own replaces that row of a tensor for them all.
   if (field.isIndexed() && access.value.tensor.valid())
     setFieldSize(FieldRef(field.vertex, field.field), access.value.tensor.dim(0));
+  // Rows may be connected before the field is given its size.
+  if (field.isIndexed() && !access.value.is_sized && field.getIndex() < getTarget().getBytesPerTile())
+    access.value.rows.resize(std::max(access.value.rows.size(), field.getIndex() + 1));
   access.binding().tensor = tensor;
 }
 

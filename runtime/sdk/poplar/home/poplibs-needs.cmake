@@ -15,3 +15,4 @@ endforeach()
 set_target_properties(libpvti PROPERTIES
   INTERFACE_COMPILE_DEFINITIONS FMT_DEPRECATED_OSTREAM
   INTERFACE_COMPILE_OPTIONS "-Wno-error;-Wno-narrowing;SHELL:-include gccs/OldFormat.hpp")
+set_target_properties(pva PROPERTIES INTERFACE_COMPILE_OPTIONS "-idirafter${POPLAR_HOME}/include/gccs/old_fmt")

@@ -7,6 +7,11 @@
 #include <spdlog/fmt/fmt.h>
 
 #if FMT_VERSION >= 90000
+namespace poplar {
+template <class T>
+class ArrayRef;
+}
+
 namespace fmt {
 inline namespace literals {
 
@@ -17,6 +22,15 @@ inline auto operator""_format(const char* text, std::size_t length) {
 }
 
 }  // namespace literals
+
+// One test prints these with an operator of its own, which fmt no longer finds.
+template <class T>
+struct formatter<poplar::ArrayRef<T>> : formatter<string_view> {
+  auto format(const poplar::ArrayRef<T>& items, format_context& context) const {
+    return format_to(context.out(), "[{}]", join(items, ", "));
+  }
+};
+
 }  // namespace fmt
 #endif
 #endif

@@ -17,7 +17,7 @@ class Device {
   static Device createSimulatorDevice(const Target& target, const OptionFlags& = {}) {
     return Device(target, {0}, 0);
   }
-  static Device createCPUDevice(unsigned = 1) { throwNotImplemented("the CPU device"); }
+  static Device createCPUDevice(unsigned = 1) { return createSimulatorDevice(Target::createCPUTarget()); }
   // The same IPUs, with only the first tiles of each.
   Device createVirtualDevice(unsigned tilesPerIPU) const {
     return Device(target_.createVirtualTarget(target_.getNumIPUs(), tilesPerIPU), ipus_, id_);

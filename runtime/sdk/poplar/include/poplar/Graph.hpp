@@ -327,8 +327,9 @@ class Graph {
   std::vector<Tensor> deserializeTensors(std::istream&, SerializationFormat) {
     throwNotImplemented("Graph::deserializeTensors");
   }
-  void outputComputeGraph(std::ostream&, ArrayRef<program::Program> = {}) const {
-    throwNotImplemented("Graph::outputComputeGraph");
+  // Draws all of the graph's compute sets and variables, in Graphviz's language.
+  void outputComputeGraph(std::ostream& out, ArrayRef<program::Program> = {}) const {
+    out << getComputeGraph();
   }
   void outputVertexGraph(std::ostream&, ArrayRef<program::Program> = {}) const {
     throwNotImplemented("Graph::outputVertexGraph");
@@ -339,6 +340,7 @@ class Graph {
 
  private:
   Graph withTiles(std::vector<unsigned> tiles, unsigned numIPUs) const;
+  std::string getComputeGraph() const;
   void addCodeletText(const std::string& source, CodeletFileType type, StringRef compileFlags,
                       StringRef targetName);
   void requireValues(Shape shape, std::size_t count, const DebugContext& context) const;

@@ -12,4 +12,15 @@ Tensor createConstantMetadataTensor(Graph& graph, QuarterMetadata::Format format
 Tensor createVariableMetadataTensor(Graph& graph, QuarterMetadata::Format format, int scale,
                                     const DebugContext& context = {});
 
+// These take the scale from one SIGNED_CHAR, when the program runs.
+
+void setMetadataTensor(Graph& graph, QuarterMetadata::Format format, const Tensor& scale,
+                       const Tensor& metadata, program::Sequence& program, const DebugContext& context = {});
+inline Tensor createVariableMetadataTensor(Graph& graph, QuarterMetadata::Format format, const Tensor& scale,
+                                           program::Sequence& program, const DebugContext& context = {}) {
+  const Tensor metadata = createVariableMetadataTensor(graph, format, 0, context);
+  setMetadataTensor(graph, format, scale, metadata, program, context);
+  return metadata;
+}
+
 }  // namespace poplar

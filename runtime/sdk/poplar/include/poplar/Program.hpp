@@ -194,5 +194,11 @@ class ErrorProgram : public Program {
       : Program(Sequence{PrintTensor(message, shown, context), Abort(message.cloneAsString(), context)}) {}
 };
 
+// The tree of steps, each with its "type", "name" and "children".
+ProfileValue outlineOf(const Graph& graph, const Program& program);
+inline void dumpProgram(const Graph& graph, const Program& program, std::ostream& out) {
+  out << outlineOf(graph, program).toJSON();
+}
+
 }  // namespace program
 }  // namespace poplar

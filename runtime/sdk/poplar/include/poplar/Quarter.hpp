@@ -25,6 +25,10 @@ class QuarterMetadata {
   unsigned char getBinary() const { return bits_; }
   unsigned char& data() { return bits_; }
   const unsigned char& data() const { return bits_; }
+  std::string toString() const {
+    return (getFormat() == Format::F143 ? "F143 with scale " : "F152 with scale ") +
+           std::to_string(getScale());
+  }
 
   bool operator==(const QuarterMetadata& other) const { return bits_ == other.bits_; }
   bool operator!=(const QuarterMetadata& other) const { return bits_ != other.bits_; }
@@ -34,8 +38,7 @@ class QuarterMetadata {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const QuarterMetadata& metadata) {
-  return out << (metadata.getFormat() == QuarterMetadata::Format::F143 ? "F143" : "F152") << " with scale "
-             << static_cast<int>(metadata.getScale());
+  return out << metadata.toString();
 }
 
 }  // namespace poplar

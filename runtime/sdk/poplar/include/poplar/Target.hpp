@@ -23,7 +23,8 @@ class Target {
   static Target createIPUTarget(StringRef system, const OptionFlags& options = {}) {
     return createIPUTarget(1, system, options);
   }
-  static Target createCPUTarget(bool = false, unsigned = 1) { throwNotImplemented("the CPU target"); }
+  // Graphcore's CPU target is one tile that runs on the host. This is one tile of a Mk2.
+  static Target createCPUTarget(bool = false, unsigned = 1) { return createIPUTarget(1, 1, "ipu2"); }
   Target createVirtualTarget(unsigned numIPUs, unsigned tilesPerIPU) const;
 
   TargetType getTargetType() const { return TargetType::IPU; }
@@ -55,9 +56,8 @@ class Target {
   unsigned getNumStrideBits() const { return 10; }
   unsigned getRptCountMax() const;
   std::size_t getTypeSize(const Type& type) const;
-  unsigned getVectorWidth(const Type& type) const {
-    return getDataPathWidth() / 8 / static_cast<unsigned>(getTypeSize(type));
-  }
+  // Only floating point is computed in vectors.
+  unsigned getVectorWidth(const Type& type) const;
   unsigned getFloatVectorWidth() const { return getVectorWidth(FLOAT); }
   unsigned getHalfVectorWidth() const { return getVectorWidth(HALF); }
   unsigned getQuarterVectorWidth() const { return getVectorWidth(QUARTER); }

@@ -89,6 +89,11 @@ class Tensor {
   std::ostream& output(std::ostream& out) const {
     return out << (valid() ? getVarStr() + ' ' + shapeToString() : "<no tensor>");
   }
+  std::ostream& outputRegions(std::ostream& out) const {
+    for (const VariableInterval& region : getVarRegions())
+      out << " variable " << region.var.id << ' ' << region.interval;
+    return out;
+  }
 
   // Whether both have the same type, shape and elements.
   bool operator==(const Tensor& other) const;

@@ -28,18 +28,20 @@ void convertFromDeviceType(const Type& type, const void* source, Numbers&& desti
                         destination.size());
 }
 
-// QUARTER needs these, and other types ignore the metadata. A number too large for a quarter becomes NaN.
+// QUARTER needs these, and other types ignore the metadata. A number that is too large for a quarter becomes
+// the largest quarter or, on request, NaN.
 
 void convertToDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
-                         const TypeTraits& traits, void* destination, std::size_t count);
+                         const TypeTraits& traits, void* destination, std::size_t count,
+                         bool nanOnOverflow = false);
 void convertFromDeviceType(const Type& type, const QuarterMetadata& metadata, const void* source,
                            void* destination, const TypeTraits& traits, std::size_t count);
 
 template <class Numbers>
 void convertToDeviceType(const Type& type, const QuarterMetadata& metadata, const Numbers& source,
-                         void* destination) {
+                         void* destination, bool nanOnOverflow = false) {
   convertToDeviceType(type, metadata, source.data(), TypeTraits::make<typename Numbers::value_type>(),
-                      destination, source.size());
+                      destination, source.size(), nanOnOverflow);
 }
 
 template <class Numbers>

@@ -1,7 +1,8 @@
 #pragma once
 
 // What poplibs' tests use to move tensors to and from the host: a buffer and two streams for each tensor, and
-// conversions between such buffers and arrays of numbers. A buffer of quarters ends with their metadata.
+// conversions between such buffers and arrays of numbers. After a buffer of quarters come their metadata, and
+// a flag which says that the host has set it.
 
 #include <boost/multi_array.hpp>
 #include <boost/optional.hpp>
@@ -24,8 +25,7 @@ inline std::unique_ptr<char[]> allocateHostMemoryForTensor(const poplar::Target&
                                                            const poplar::Tensor& tensor, unsigned replicas,
                                                            std::size_t& bytes) {
   bytes = tensor.numElements() * target.getTypeSize(tensor.elementType()) * replicas;
-  std::unique_ptr<char[]> buffer(new char[bytes + sizeof(poplar::QuarterMetadata)]());
-  return buffer;
+  return std::make_unique<char[]>(bytes + 2);
 }
 
 inline std::unique_ptr<char[]> allocateHostMemoryForTensor(const poplar::Target& target,
@@ -43,15 +43,27 @@ inline std::unique_ptr<char[]> allocateHostMemoryForTensor(
   std::size_t bytes = 0;
   std::unique_ptr<char[]> buffer = allocateHostMemoryForTensor(graph.getTarget(), tensor, 1, bytes);
   poplar::Tensor moved = tensor;
+  poplar::program::Sequence after_upload;
+  poplar::program::Sequence before_download;
   if (tensor.hasMetadata()) {
-    moved = concat(tensor.flatten().reinterpret(poplar::UNSIGNED_CHAR),
-                   tensor.getMetadata().flatten().reinterpret(poplar::UNSIGNED_CHAR));
-    ++bytes;
+    const poplar::Tensor metadata = tensor.getMetadata().flatten().reinterpret(poplar::UNSIGNED_CHAR);
+    const poplar::Tensor extra = graph.addVariable(poplar::UNSIGNED_CHAR, {2}, name + " metadata");
+    graph.setTileMapping(extra, 0);
+    moved = concat(tensor.flatten().reinterpret(poplar::UNSIGNED_CHAR), extra);
+    bytes += 2;
+    if (upload && !metadata.containsConstant())
+      after_upload.add(poplar::program::If(extra[1], Copy(extra[0], metadata), {}));
+    before_download.add(Copy(metadata, extra[0]));
   }
   const poplar::Type type = moved.elementType();
-  if (upload) upload->add(Copy(graph.addHostToDeviceFIFO(name + "_write", type, moved.numElements()), moved));
-  if (download)
+  if (upload) {
+    upload->add(Copy(graph.addHostToDeviceFIFO(name + "_write", type, moved.numElements()), moved));
+    upload->add(after_upload);
+  }
+  if (download) {
+    download->add(before_download);
     download->add(Copy(moved, graph.addDeviceToHostFIFO(name + "_read", type, moved.numElements())));
+  }
   map.emplace_back(name, HostMemory{buffer.get(), bytes, upload.has_value(), download.has_value()});
   return buffer;
 }
@@ -156,7 +168,9 @@ void copy(const poplar::Target& target, const Numbers& numbers, const poplar::Ty
           const poplar::QuarterMetadata& metadata, void* buffer) {
   const std::size_t count = detail::countOf(numbers);
   copy(target, numbers.data(), count, type, metadata, buffer);
-  if (type.requiresMetadata()) static_cast<unsigned char*>(buffer)[count] = metadata.getBinary();
+  if (!type.requiresMetadata()) return;
+  static_cast<unsigned char*>(buffer)[count] = metadata.getBinary();
+  static_cast<unsigned char*>(buffer)[count + 1] = 1;
 }
 
 template <class Numbers>

@@ -5,6 +5,8 @@
 
 #include <memory>
 #include <poplar/Core.hpp>
+// poplibs counts on getting <unordered_set> here.
+#include <unordered_set>
 #include <vector>
 
 namespace pva {
