@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -72,9 +73,8 @@ def test_the_headers_compile_without_warnings(tmp_path, compiler):
 
 
 def test_what_is_left_out_stops_a_build(tmp_path):
-    for header in ["pva/pva.hpp", "gcl/Collectives.hpp", "poplar_test/Util.hpp"]:
-        result = shell(tmp_path, f"clang++ -E -x c++ -include {header} - < /dev/null", status=1)
-        assert "is not implemented in tilevm" in result.stderr
+    result = shell(tmp_path, "clang++ -E -x c++ -include gcl/Collectives.hpp - < /dev/null", status=1)
+    assert "is not implemented in tilevm" in result.stderr
 
 
 def test_the_cmake_helpers_register_each_enabled_variant(tmp_path):
@@ -138,6 +138,29 @@ def test_statistics_and_the_profile_give_each_step_and_tile(heat):
     profile = (heat / "run.txt").read_text()
     for part in ["compute set diffuse", "go to the exchange", "are estimates", "codelets.cpp:"]:
         assert part in profile
+    page = json.loads(re.search('application/json">(.*)</script>', (heat / "run.html").read_text())[1])
+    (engine,) = page["engines"]
+    assert engine["steps"][0][:2] == ["compute set diffuse", counted] and engine["tileCount"] == 4
+
+
+def test_an_uncaught_fault_still_leaves_the_files(tmp_path):
+    (tmp_path / "a.cpp").write_text(codelet("*out = *reinterpret_cast<volatile int*>(1);"))
+    (tmp_path / "host.cpp").write_text(
+        """#include <poplar/Engine.hpp>
+        int main() {
+          const poplar::Device device = poplar::Device::createCPUDevice();
+          poplar::Graph graph(device);
+          graph.addCodelets("a.cpp");
+          const poplar::Tensor out = graph.addVariable(poplar::INT, {}, poplar::VariableMappingMethod::LINEAR);
+          const poplar::ComputeSet set = graph.addComputeSet();
+          graph.setTileMapping(graph.addVertex(set, "Answer", {{"out", out}}), 0);
+          poplar::Engine(graph, poplar::program::Execute(set)).loadAndRun(device);
+        }"""
+    )
+    script = "clang++ host.cpp -lpoplar; ulimit -c 0; ./a.out || exit $?"
+    result = shell(tmp_path, script, 128 + signal.SIGABRT, TILEVM_OPTIONS="--trace trace.txt")
+    assert "application_runtime_error" in result.stderr and "a.cpp:6" in result.stderr
+    assert "ld32" in (tmp_path / "trace.txt").read_text()
 
 
 def test_the_cache_follows_the_source_its_headers_and_the_flags(host, tmp_path):

@@ -49,6 +49,33 @@ std::string json_of_graph(const CallGraph& graph) {
                      list_of(graph.edges, json_of_edge));
 }
 
+// A graph may have thousands of steps and tiles, so the page has only the longest and the fullest.
+std::string json_of_engine(const std::shared_ptr<const GraphRecord>& graph) {
+  constexpr std::size_t most_steps = 25;
+  constexpr std::size_t most_tiles = 5;
+  std::vector<StepRecord> steps = graph->steps;
+  std::erase_if(steps, [](const StepRecord& step) { return step.runs == 0; });
+  std::ranges::stable_sort(steps, std::greater(), &StepRecord::cycles);
+  std::uint64_t cycles = 0;
+  for (const StepRecord& step : steps) cycles += step.cycles();
+  std::vector<TileMemoryRecord> tiles = graph->memory;
+  std::ranges::stable_sort(tiles, std::greater(), &TileMemoryRecord::total);
+
+  const auto json_of_step = [](const StepRecord& step) {
+    return fmt::format("[{},{},{},{},{},{},{}]", json_string(step.name), step.cycles(), step.compute_cycles,
+                       step.exchange_cycles, step.host_cycles, step.bytes_moved, step.runs);
+  };
+  const auto json_of_tile = [](const TileMemoryRecord& tile) {
+    return fmt::format("[{},{},{},{},{},{}]", tile.tile, tile.total, tile.variables, tile.temporaries,
+                       tile.vertex_state, tile.code_and_stacks);
+  };
+  return fmt::format(
+      R"({{"steps":{},"stepCount":{},"cycles":{},"tiles":{},"tileCount":{},"bytesPerTile":{}}})",
+      list_of(std::span(steps).first(std::min(steps.size(), most_steps)), json_of_step), steps.size(), cycles,
+      list_of(std::span(tiles).first(std::min(tiles.size(), most_tiles)), json_of_tile), tiles.size(),
+      graph->bytes_per_tile);
+}
+
 std::string json_of_sources(const Summary& summary) {
   std::vector<std::string> files;
   for (const Entry& line : summary.lines)
@@ -88,14 +115,14 @@ std::string profile_page(const Profile& profile, const Summary& summary, const R
   };
   const std::string data = fmt::format(
       R"({{"statistics":{},"duration":{},"verdict":{},"reasons":{},"causeNames":{},"causes":[{:.1f}],"idle":{},"functions":{},"lines":{},)"
-      R"("graph":{},"sources":{},"intervalCycles":{},"activity":{},"width":{},"busy":{},"links":{}}})",
+      R"("graph":{},"sources":{},"intervalCycles":{},"activity":{},"width":{},"busy":{},"links":{},"engines":{}}})",
       json_of_run(run), json_string(time_on_chip(run)), json_string(summary.verdict.limit),
       list_of(summary.verdict.reasons, json_string), list_of(cause_names, json_string),
       fmt::join(summary.whole.cycles, ","), summary.idle, list_of(summary.functions, json_of_entry),
       list_of(summary.lines, json_of_entry), json_of_graph(summary.graph), json_of_sources(summary),
       profile.activity.interval_cycles(), list_of(threads, json_of_thread), profile.width,
       list_of(profile.cores, [](const CoreCost& core) { return std::to_string(core.busy); }),
-      list_of(profile.links, json_of_link));
+      list_of(profile.links, json_of_link), list_of(run.graphs, json_of_engine));
 
   // Within a script element only '<' can end the text, and in JSON it occurs only inside strings.
   std::string escaped;

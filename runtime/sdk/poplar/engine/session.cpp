@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 
 #include "tilevm/runtime/sdk/device_clock.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
@@ -17,6 +18,12 @@ Session& Session::instance() {
 Session::Session() : monitor_(run_options_from_environment()) {
   if (monitor_.options().device_clock) device_clock::enable();
   std::atexit([] { instance().write_files(); });
+  // Few hosts catch a fault on a tile, and its profile and trace are the ones that a user most wants.
+  if (monitor_.options().output_files().empty()) return;
+  static const std::terminate_handler earlier = std::set_terminate([] {
+    instance().write_files();
+    earlier();
+  });
 }
 
 void Session::write_files() {
