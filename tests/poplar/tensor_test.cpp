@@ -215,5 +215,15 @@ TEST_CASE("a virtual graph numbers its own tiles") {
   CHECK_THROWS_AS(graph.createVirtualGraph(6, 10), poplar::invalid_tile_mapping);
 }
 
+TEST_CASE("each copy of a gathered clone is in one piece on each tile, and next to the others") {
+  TestGraph test;
+  const poplar::Tensor grid = test.variable(poplar::INT, {3, 2}, 0);
+  test.graph.setTileMapping(grid.slice(1, 2, 1), 1);
+  const poplar::Tensor copies =
+      test.graph.cloneN(grid, 2, {}, poplar::TensorCloneMethod::GATHER_AND_PRESERVE_TILE_ORDER_AND_ALIASES,
+                        poplar::TensorCloneDuplicationMethod::DUPLICATE_BY_TILE_CONTIGUOUS_REGION);
+  for (const std::size_t column : {0, 1}) CHECK(copies.slice(column, column + 1, 2).isContiguous());
+}
+
 }  // namespace
 }  // namespace tilevm::test

@@ -82,17 +82,24 @@ std::vector<ClonedRegion> regions_by_tile(const std::vector<Run>& runs) {
   return regions;
 }
 
-// Lays out `count` copies of the regions, which have `total` elements, and maps them to the regions' tiles.
-void place_copies(Variable& clone, std::vector<ClonedRegion>& regions, std::size_t total, std::size_t count,
-                  bool by_region) {
-  for (std::size_t next = 0; ClonedRegion & region : regions) {
-    region.first_copy = by_region ? count * next : next;
-    region.copy_stride = by_region ? region.source.count : total;
-    next += region.source.count;
-    for (std::size_t copy = 0; copy < count; ++copy) {
-      const std::size_t first = region.first_copy + copy * region.copy_stride;
-      clone.map_to_tile(first, first + region.source.count, region.tile);
+// Lays out `count` copies of the regions, and maps them to the regions' tiles. Regions for which
+// `stay_together` holds are copied as one, and all their copies come before the next region's.
+void place_copies(Variable& clone, std::span<ClonedRegion> regions, std::size_t count, auto stay_together) {
+  for (std::size_t next = 0; !regions.empty();) {
+    std::size_t members = 1;
+    while (members < regions.size() && stay_together(regions[0], regions[members])) ++members;
+    std::size_t size = 0;
+    for (ClonedRegion& region : regions.first(members))
+      region.first_copy = next + std::exchange(size, size + region.source.count);
+    for (ClonedRegion& region : regions.first(members)) {
+      region.copy_stride = size;
+      for (std::size_t copy = 0; copy < count; ++copy) {
+        const std::size_t first = region.first_copy + copy * size;
+        clone.map_to_tile(first, first + region.source.count, region.tile);
+      }
     }
+    next += count * size;
+    regions = regions.subspan(members);
   }
 }
 
@@ -198,14 +205,16 @@ Tensor Graph::cloneN(const Type& type, const Tensor& metadata, const Tensor& ten
 
   std::vector<core::ClonedRegion> regions =
       core::regions_by_tile(has_new_order ? runs_of(view) : footprint_of(view));
-  if (method == TensorCloneMethod::GATHER_AND_PRESERVE_TILE_ORDER_AND_ALIASES)
-    std::ranges::stable_sort(regions, {}, &core::ClonedRegion::tile);
+  const bool gathers = method == TensorCloneMethod::GATHER_AND_PRESERVE_TILE_ORDER_AND_ALIASES;
+  if (gathers) std::ranges::stable_sort(regions, {}, &core::ClonedRegion::tile);
   std::size_t total = 0;
   for (const core::ClonedRegion& region : regions) total += region.source.count;
   const std::string name = context.getPathName();
   core::Variable& clone =
       graph.add_variable(type, std::array{count, total}, name.empty() ? tensor.getDebugStr() : name);
-  place_copies(clone, regions, total, count, by_region);
+  place_copies(clone, regions, count, [&](const core::ClonedRegion& first, const core::ClonedRegion& other) {
+    return !by_region || (gathers && first.tile == other.tile);
+  });
 
   std::vector<std::size_t> shape = tensor.shape();
   shape.insert(shape.begin(), count);
