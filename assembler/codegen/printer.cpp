@@ -2,15 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
-#include <llvm/MC/MCAsmInfoELF.h>
-#include <llvm/MC/MCContext.h>
-#include <llvm/MC/MCExpr.h>
-#include <llvm/MC/MCInst.h>
-#include <llvm/MC/MCInstPrinter.h>
-#include <llvm/MC/MCStreamer.h>
-#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -33,18 +25,9 @@ constexpr const char* condition_names[] = {
     "eq", "neq", "ltu", "geu", "leu", "gtu", "lts", "ges",  "les",  "gts",  "z",    "nz",   "mi",
     "pl", "sz",  "snz", "smi", "spl", "xz",  "xnz", "xleu", "xgtu", "xles", "xgts", "true", "false"};
 
-class Syntax : public MCAsmInfoELF {
+class Syntax : public SyntaxBase {
  public:
-  Syntax() {
-    CommentString = "//";
-    InlineAsmStart = " inline assembly";
-    InlineAsmEnd = " end of inline assembly";
-    StackGrowsUp = true;
-    SupportsDebugInformation = true;
-    UsesCFIWithoutEH = true;
-    DwarfRegNumForCFI = true;
-    UsesELFSectionDirectiveForBSS = true;
-  }
+  Syntax() { StackGrowsUp = true; }
 
   // A variable may share its name with a register or a condition. Quotes tell them apart.
   bool isValidUnquotedName(StringRef name) const override {
@@ -63,11 +46,11 @@ class Syntax : public MCAsmInfoELF {
 
 }  // namespace
 
-class TileInstPrinter : public MCInstPrinter {
+class TileInstPrinter : public InstPrinterBase<TileInstPrinter> {
  public:
-  TileInstPrinter(bool dpu, const MCAsmInfo& syntax, const MCInstrInfo& instructions,
+  TileInstPrinter(const Triple& triple, const MCAsmInfo& syntax, const MCInstrInfo& instructions,
                   const MCRegisterInfo& registers)
-      : MCInstPrinter(syntax, instructions, registers), dpu_(dpu) {}
+      : InstPrinterBase(triple, syntax, instructions, registers), dpu_(is_dpu(triple)) {}
 
   void printInst(const MCInst* instruction, std::uint64_t address, StringRef, const MCSubtargetInfo&,
                  raw_ostream& out) override {
@@ -79,25 +62,12 @@ class TileInstPrinter : public MCInstPrinter {
     printOperand(instruction, fused + 1, out << ", ");
   }
 
-  static void print(const MCOperand& operand, const MCAsmInfo& syntax, raw_ostream& out) {
-    if (operand.isReg())
-      out << getRegisterName(operand.getReg());
-    else if (operand.isImm())
-      out << operand.getImm();
-    else
-      operand.getExpr()->print(out, &syntax);
-  }
-
   // TableGen writes these three.
   std::pair<const char*, std::uint64_t> getMnemonic(const MCInst* MI) override;
   void printInstruction(const MCInst* MI, std::uint64_t Address, raw_ostream& O);
   static const char* getRegisterName(MCRegister Reg);
 
  private:
-  void printOperand(const MCInst* instruction, unsigned index, raw_ostream& out) {
-    print(instruction->getOperand(index), MAI, out);
-  }
-
   void print_address(const MCInst* instruction, unsigned index, raw_ostream& out) {
     printOperand(instruction, index, out);
     printOperand(instruction, index + 1, out << ", ");
@@ -117,7 +87,7 @@ class TileInstPrinter : public MCInstPrinter {
 
 namespace {
 
-class Printer : public PrinterBase {
+class Printer : public PrinterBase<TileInstPrinter> {
  public:
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
       : PrinterBase(machine, std::move(streamer), Tile::R23, Tile::R22) {}
@@ -160,14 +130,7 @@ class Printer : public PrinterBase {
     EmitToStreamer(*OutStreamer, lowered);
   }
 
-  // These two return whether they failed.
-  bool PrintAsmOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
-                       raw_ostream& out) override {
-    if (modifier && *modifier) return AsmPrinter::PrintAsmOperand(assembly, index, modifier, out);
-    TileInstPrinter::print(lower(assembly->getOperand(index)), *MAI, out);
-    return false;
-  }
-
+  // Returns whether it failed.
   bool PrintAsmMemoryOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
                              raw_ostream& out) override {
     return (modifier && *modifier) || PrintAsmOperand(assembly, index, nullptr, out) ||
@@ -197,33 +160,8 @@ class Printer : public PrinterBase {
 }  // namespace
 
 void register_printer(Target& target) {
-  TargetRegistry::RegisterMCRegInfo(target, [](const Triple&) {
-    auto* registers = new MCRegisterInfo;
-    InitTileMCRegisterInfo(registers, Tile::R23);
-    return registers;
-  });
-  TargetRegistry::RegisterMCInstrInfo(target, [] {
-    auto* instructions = new MCInstrInfo;
-    InitTileMCInstrInfo(instructions);
-    return instructions;
-  });
-  TargetRegistry::RegisterMCSubtargetInfo(target, [](const Triple& triple, StringRef, StringRef) {
-    return new MCSubtargetInfo(triple, "", "", "", {}, {}, nullptr, nullptr, nullptr, nullptr, nullptr,
-                               nullptr);
-  });
-  TargetRegistry::RegisterMCAsmInfo(
-      target,
-      [](const MCRegisterInfo&, const Triple&, const MCTargetOptions&) -> MCAsmInfo* { return new Syntax; });
-  TargetRegistry::RegisterMCInstPrinter(
-      target,
-      [](const Triple& triple, unsigned, const MCAsmInfo& syntax, const MCInstrInfo& instructions,
-         const MCRegisterInfo& registers) -> MCInstPrinter* {
-        return new TileInstPrinter(is_dpu(triple), syntax, instructions, registers);
-      });
-  TargetRegistry::RegisterAsmPrinter(
-      target, [](TargetMachine& machine, std::unique_ptr<MCStreamer>&& streamer) -> AsmPrinter* {
-        return new Printer(machine, std::move(streamer));
-      });
+  register_printer_parts<InitTileMCRegisterInfo, InitTileMCInstrInfo, Tile::R23, Syntax, TileInstPrinter,
+                         Printer>(target);
 }
 
 }  // namespace llvm

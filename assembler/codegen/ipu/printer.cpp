@@ -1,14 +1,5 @@
 // Machine instructions to assembly text.
 
-#include <llvm/CodeGen/AsmPrinter.h>
-#include <llvm/CodeGen/MachineFrameInfo.h>
-#include <llvm/MC/MCAsmInfoELF.h>
-#include <llvm/MC/MCContext.h>
-#include <llvm/MC/MCExpr.h>
-#include <llvm/MC/MCInst.h>
-#include <llvm/MC/MCInstPrinter.h>
-#include <llvm/MC/MCStreamer.h>
-#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include "tilevm/assembler/codegen/common/printer_base.hpp"
@@ -21,22 +12,13 @@
 
 namespace llvm {
 
-class IpuInstPrinter : public MCInstPrinter {
+class IpuInstPrinter : public InstPrinterBase<IpuInstPrinter> {
  public:
-  using MCInstPrinter::MCInstPrinter;
+  using InstPrinterBase::InstPrinterBase;
 
   void printInst(const MCInst* instruction, std::uint64_t address, StringRef, const MCSubtargetInfo&,
                  raw_ostream& out) override {
     printInstruction(instruction, address, out);
-  }
-
-  static void print(const MCOperand& operand, const MCAsmInfo& syntax, raw_ostream& out) {
-    if (operand.isReg())
-      out << getRegisterName(operand.getReg());
-    else if (operand.isImm())
-      out << operand.getImm();
-    else
-      operand.getExpr()->print(out, &syntax);
   }
 
   // TableGen writes these three.
@@ -45,10 +27,6 @@ class IpuInstPrinter : public MCInstPrinter {
   static const char* getRegisterName(MCRegister Reg);
 
  private:
-  void printOperand(const MCInst* instruction, unsigned index, raw_ostream& out) {
-    print(instruction->getOperand(index), MAI, out);
-  }
-
   static void print_bits(const MCInst* instruction, unsigned index, raw_ostream& out) {
     out << format_hex(std::uint32_t(instruction->getOperand(index).getImm()), 0);
   }
@@ -66,20 +44,7 @@ class IpuInstPrinter : public MCInstPrinter {
 namespace Ipu {
 namespace {
 
-class Syntax : public MCAsmInfoELF {
- public:
-  Syntax() {
-    CommentString = "//";
-    InlineAsmStart = " inline assembly";
-    InlineAsmEnd = " end of inline assembly";
-    SupportsDebugInformation = true;
-    UsesCFIWithoutEH = true;
-    DwarfRegNumForCFI = true;
-    UsesELFSectionDirectiveForBSS = true;
-  }
-};
-
-class Printer : public PrinterBase {
+class Printer : public PrinterBase<IpuInstPrinter> {
  public:
   Printer(TargetMachine& machine, std::unique_ptr<MCStreamer> streamer)
       : PrinterBase(machine, std::move(streamer), return_address, stack_pointer) {}
@@ -123,14 +88,7 @@ class Printer : public PrinterBase {
     OutStreamer->emitRawText("\t}");
   }
 
-  // These two return whether they failed.
-  bool PrintAsmOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
-                       raw_ostream& out) override {
-    if (modifier && *modifier) return AsmPrinter::PrintAsmOperand(assembly, index, modifier, out);
-    IpuInstPrinter::print(lower(assembly->getOperand(index)), *MAI, out);
-    return false;
-  }
-
+  // Returns whether it failed.
   bool PrintAsmMemoryOperand(const MachineInstr* assembly, unsigned index, const char* modifier,
                              raw_ostream& out) override {
     if ((modifier && *modifier) || PrintAsmOperand(assembly, index, nullptr, out)) return true;
@@ -175,33 +133,8 @@ class Printer : public PrinterBase {
 StringRef name_of(MCRegister reg) { return IpuInstPrinter::getRegisterName(reg); }
 
 void register_printer(Target& target) {
-  TargetRegistry::RegisterMCRegInfo(target, [](const Triple&) {
-    auto* registers = new MCRegisterInfo;
-    InitIpuMCRegisterInfo(registers, return_address);
-    return registers;
-  });
-  TargetRegistry::RegisterMCInstrInfo(target, [] {
-    auto* instructions = new MCInstrInfo;
-    InitIpuMCInstrInfo(instructions);
-    return instructions;
-  });
-  TargetRegistry::RegisterMCSubtargetInfo(target, [](const Triple& triple, StringRef, StringRef) {
-    return new MCSubtargetInfo(triple, "", "", "", {}, {}, nullptr, nullptr, nullptr, nullptr, nullptr,
-                               nullptr);
-  });
-  TargetRegistry::RegisterMCAsmInfo(
-      target,
-      [](const MCRegisterInfo&, const Triple&, const MCTargetOptions&) -> MCAsmInfo* { return new Syntax; });
-  TargetRegistry::RegisterMCInstPrinter(
-      target,
-      [](const Triple&, unsigned, const MCAsmInfo& syntax, const MCInstrInfo& instructions,
-         const MCRegisterInfo& registers) -> MCInstPrinter* {
-        return new IpuInstPrinter(syntax, instructions, registers);
-      });
-  TargetRegistry::RegisterAsmPrinter(
-      target, [](TargetMachine& machine, std::unique_ptr<MCStreamer>&& streamer) -> AsmPrinter* {
-        return new Printer(machine, std::move(streamer));
-      });
+  register_printer_parts<InitIpuMCRegisterInfo, InitIpuMCInstrInfo, return_address, SyntaxBase,
+                         IpuInstPrinter, Printer>(target);
 }
 
 }  // namespace Ipu
