@@ -273,8 +273,9 @@ Register Lowering::getRegisterByName(const char* name, LLT, const MachineFunctio
   return stack_pointer;
 }
 
-// The rest is for the values that fill main registers in a way of their own: packed vectors in calls, and
-// 64-bit operands of inline assembly, which sees a pair as one register.
+// The rest is for the values that fill registers in a way of their own: packed vectors in calls, 64-bit
+// operands of inline assembly, which sees a pair as one register, and its halves, which LLVM would convert to
+// singles.
 
 MVT Lowering::getRegisterTypeForCallingConv(LLVMContext& context, CallingConv::ID, EVT type) const {
   return is_packed(type) ? MVT::i32 : getRegisterType(context, type);
@@ -299,6 +300,10 @@ bool Lowering::splitValueIntoRegisterParts(SelectionDAG& dag, const SDLoc& place
     parts[0] = dag.getNode(IpuISD::PAIR, place, MVT::Untyped, low, high);
     return true;
   }
+  if (value.getValueType() == MVT::f16 && part_type == MVT::f32) {
+    parts[0] = dag.getNode(IpuISD::RETYPE, place, MVT::f32, value);
+    return true;
+  }
   if (!convention || !is_packed(value.getValueType())) return false;
   if (count == 2)
     std::tie(parts[0], parts[1]) = words();
@@ -316,6 +321,7 @@ SDValue Lowering::joinRegisterPartsIntoValue(SelectionDAG& dag, const SDLoc& pla
   if (part_type == MVT::Untyped)
     return joined(dag.getTargetExtractSubreg(low_word, place, MVT::i32, parts[0]),
                   dag.getTargetExtractSubreg(high_word, place, MVT::i32, parts[0]));
+  if (type == MVT::f16 && part_type == MVT::f32) return dag.getNode(IpuISD::RETYPE, place, type, parts[0]);
   if (!convention || !is_packed(type)) return {};
   return count == 2 ? joined(parts[0], parts[1]) : dag.getBitcast(type, parts[0]);
 }
