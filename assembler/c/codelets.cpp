@@ -49,6 +49,12 @@ LanguageFlags codelet_flags(const std::string& path, const Chip& chip) {
   return flags;
 }
 
+// The back end always does what this flag asks, and clang would warn that it does not.
+BuildOptions without_maytrap(BuildOptions options) {
+  std::erase(options.c_flags, "-ffp-exception-behavior=maytrap");
+  return options;
+}
+
 void configure_for_ipu(FrontEnd& front_end) {
   front_end.set_target<IpuTarget>();
   // A host program finds headers such as <poplar/Vertex.hpp> here, often through CPATH. They would hide the
@@ -108,6 +114,18 @@ llvm::Value* worker_number(llvm::IRBuilder<>& builder) {
   return builder.CreateAnd(builder.CreateCall(llvm::InlineAsm::get(type, "get $0, $$WSR", "=r", false)), 7);
 }
 
+// A `compute` that ends without a `return` gives what its variable for the result holds, which must not be
+// false by chance. That variable is the first that clang makes.
+void succeed_by_default(llvm::Function& compute) {
+  if (compute.isDeclaration() || !compute.getReturnType()->isIntegerTy(1)) return;
+  llvm::BasicBlock& start = compute.getEntryBlock();
+  auto* result = llvm::dyn_cast<llvm::AllocaInst>(&start.front());
+  if (!result || !result->getAllocatedType()->isIntegerTy(1)) return;
+  llvm::IRBuilder<> builder(&start, start.getFirstNonPHIOrDbgOrAlloca());
+  builder.SetCurrentDebugLocation({});
+  builder.CreateStore(builder.getTrue(), result);
+}
+
 // The entry calls `compute` on the vertex's state, and gives its result as the status. It is weak, since
 // several files may instantiate one class.
 void add_entry(llvm::Module& module, const FoundVertex& found) {
@@ -117,6 +135,7 @@ void add_entry(llvm::Module& module, const FoundVertex& found) {
   if (module.getNamedValue(name))
     fail(found.where, "the entry of the vertex '{}' is '{}', which is already defined",
          found.description.name, name);
+  succeed_by_default(*compute);
   const bool on_supervisor = found.description.kind == ipu::VertexKind::supervisor;
   llvm::IRBuilder<> builder(module.getContext());
   const llvm::SmallVector<llvm::Type*> parameters(on_supervisor ? 1 : 0, builder.getPtrTy());
@@ -158,7 +177,7 @@ std::string description_of(const std::vector<FoundVertex>& found) {
 
 std::string compile_codelets(const std::string& path, const BuildOptions& options, Diagnostics& warnings) {
   llvm::LLVMContext context;
-  FrontEnd front_end(path, options, codelet_flags(path, *options.chip), warnings);
+  FrontEnd front_end(path, without_maytrap(options), codelet_flags(path, *options.chip), warnings);
   configure_for_ipu(front_end);
   std::vector<FoundVertex> vertices;
   const std::unique_ptr<llvm::Module> module =
@@ -174,7 +193,7 @@ std::string compile_codelets(const std::string& path, const BuildOptions& option
 }
 
 void preprocess_codelets(const std::string& path, const BuildOptions& options, Diagnostics& warnings) {
-  FrontEnd front_end(path, options, codelet_flags(path, *options.chip), warnings);
+  FrontEnd front_end(path, without_maytrap(options), codelet_flags(path, *options.chip), warnings);
   configure_for_ipu(front_end);
   front_end.preprocess();
 }

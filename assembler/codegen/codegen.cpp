@@ -77,6 +77,8 @@ struct BackEndTraits {
   // Rewrites of the IR before and after the optimiser.
   void (*before_optimiser)(llvm::Module&) = prepare_for_optimiser;
   void (*before_selection)(llvm::Module&) = prepare_for_selection;
+  // Adds passes to the optimiser. It may be null.
+  void (*register_passes)(llvm::PassBuilder&) = nullptr;
 };
 
 void prepare_for_ipu_selection(llvm::Module& module) {
@@ -98,7 +100,8 @@ BackEndTraits back_end_of(const Chip& chip) {
                                              tilevm::ipu::as_ipu(chip).repeat_count_mask);
                   },
               .before_optimiser = ipu::prepare_for_optimiser,
-              .before_selection = prepare_for_ipu_selection};
+              .before_selection = prepare_for_ipu_selection,
+              .register_passes = ipu::register_passes};
     case Target::dpu:
       return {.triple = dpu_triple,
               .data_layout = dpu_data_layout,
@@ -112,7 +115,8 @@ BackEndTraits back_end_of(const Chip& chip) {
               .has_c_library = false,
               .defines_every_division = true,
               .splits_back_edges = false,
-              .make_machine = std::bind_front(llvm::make_tile_machine, wse_triple, wse_data_layout)};
+              .make_machine = std::bind_front(llvm::make_tile_machine, wse_triple, wse_data_layout),
+              .register_passes = register_division_pass};
   }
   throw std::logic_error("no such target");
 }
@@ -195,7 +199,7 @@ void optimise(llvm::Module& module, const BackEndTraits& back_end, llvm::TargetM
   llvm::PassInstrumentationCallbacks callbacks;
   callbacks.registerShouldRunOptionalPassCallback(PassFilter());
   llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
-  if (back_end.defines_every_division) register_division_pass(builder);
+  if (back_end.register_passes) back_end.register_passes(builder);
   allow_splitting_back_edges(back_end.splits_back_edges);
   register_debug_value_passes(builder, callbacks);
   functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });

@@ -125,6 +125,13 @@ def test_only_a_promotion_to_double_is_warned_of() -> None:
     assert "codelet.cpp:4:" in warnings and "codelet.cpp:3:" not in warnings
 
 
+@pytest.mark.parametrize("alignment, loads", [(4, ["ld32"] * 2), (8, ["ld64"])])
+def test_neighbouring_floats_are_loaded_at_once_if_aligned(alignment: int, loads: list[str]) -> None:
+    source = write_codelet(f"using Edge = Input<Vector<float, VectorLayout::ONE_PTR, {alignment}>>;"
+                           "float sum(const Edge& in, int i) { return in[2 * i] + in[2 * i + 1]; }")
+    assert re.findall(r"(ld\d+) \$a", command("popc", "-S", source, "-o", "-").stdout) == loads
+
+
 def test_loops_use_the_hardware() -> None:
     loop = "(float2* out, const float2* a, T n) { for (T i = 0; i < n; ++i) out[i] = a[i] * a[i]; }"
     source = write_codelet(f"void few{loop.replace('T', 'rptsize_t')} void many{loop.replace('T', 'int')}")

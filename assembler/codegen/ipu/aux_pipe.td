@@ -1,7 +1,10 @@
 // The auxiliary pipe, which computes with floats, and the moves between the two files. lowering.hpp explains
 // the IpuISD nodes.
 
-class AuxInst<dag outputs, dag inputs, string text> : Inst<outputs, inputs, text, aux_pipe>;
+class AuxInst<dag outputs, dag inputs, string text> : Inst<outputs, inputs, text, aux_pipe> {
+  // An operation on floats can trap, so LLVM must not copy it to a place ahead of its branch.
+  let isNotDuplicable = !or(!eq(!find(text, "f16"), 0), !eq(!find(text, "f32"), 0));
+}
 class AuxUnary<string mnemonic, RegisterClass to = Aux, RegisterClass from = to>
     : AuxInst<(outs to:$d), (ins from:$a), mnemonic#" $d, $a">;
 class AuxBinary<string mnemonic, RegisterClass file = Aux>

@@ -9,6 +9,7 @@
 
 namespace llvm {
 class Module;
+class PassBuilder;
 class TargetMachine;
 class TargetOptions;
 enum class CodeGenOptLevel;
@@ -30,6 +31,9 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const llvm::TargetOptions& opt
 
 // Gives the supervisor its own copy of each function that it calls.
 void prepare_for_optimiser(llvm::Module& module);
+
+// Keeps the optimiser from running an operation on floats where the source does not.
+void register_passes(llvm::PassBuilder& builder);
 
 // Refuses what a tile cannot do, and rewrites what instruction selection cannot take.
 void prepare_for_selection(llvm::Module& module);

@@ -3,6 +3,7 @@
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
+#include <llvm/CodeGen/MachineLoopInfo.h>
 
 #include "tilevm/assembler/codegen/ipu/target.hpp"
 
@@ -181,6 +182,12 @@ bool InstrInfo::expandPostRAPseudo(MachineInstr& instruction) const {
   }
   instruction.eraseFromParent();
   return true;
+}
+
+// What can trap must not leave a part of the loop that some rounds skip. aux_pipe.td marks such instructions.
+bool InstrInfo::shouldHoist(const MachineInstr& instruction, const MachineLoop* loop) const {
+  const bool can_trap = instruction.isNotDuplicable() || instruction.isInlineAsm();
+  return !can_trap || instruction.getParent() == loop->getHeader();
 }
 
 bool InstrInfo::analyzeBranch(MachineBasicBlock& block, MachineBasicBlock*& taken,

@@ -8,6 +8,7 @@
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/InitializePasses.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
 
 #include "tilevm/assembler/codegen/ipu/lowering.hpp"
 
@@ -61,7 +62,25 @@ class CostModel : public BasicTTIImplBase<CostModel> {
     return TTI::AMK_PostIndexed;
   }
 
+  // A pin becomes no instruction, so it must not count against inlining or unrolling.
+  bool isLoweredToCall(const Function* callee) const {
+    return !is_pin(callee) && BasicTTIImplBase::isLoweredToCall(callee);
+  }
+  InstructionCost getInstructionCost(const User* user, ArrayRef<const Value*> operands,
+                                     TTI::TargetCostKind kind) {
+    return is_pin(user) ? TTI::TCC_Free : BasicTTIImplBase::getInstructionCost(user, operands, kind);
+  }
+
+  // Neighbouring accesses merge where they are known to be aligned. Only the auxiliary file has wide ones.
+  unsigned getLoadStoreVecRegBitWidth(unsigned) const { return 64; }
+  bool isLegalToVectorizeLoad(LoadInst* load) const { return is_auxiliary(load->getType()); }
+  bool isLegalToVectorizeStore(StoreInst* store) const { return is_auxiliary(getLoadStoreType(store)); }
+
  private:
+  bool is_auxiliary(Type* type) const {
+    return type->isFPOrFPVectorTy() && getTLI()->isTypeLegal(EVT::getEVT(type));
+  }
+
   const Subtarget* subtarget_;
 };
 
@@ -72,7 +91,10 @@ class Passes : public TargetPassConfig {
 
   void addIRPasses() override {
     addPass(createAtomicExpandLegacyPass());
-    if (is_optimising()) addPass(make_counted_loops_pass(most_repeats_));
+    if (is_optimising()) {
+      addPass(createLoadStoreVectorizerPass());
+      addPass(make_counted_loops_pass(most_repeats_));
+    }
     TargetPassConfig::addIRPasses();
   }
 

@@ -99,6 +99,38 @@ void classify_by_instruction(Function& function) {
   }
 }
 
+// The value in a narrower type, or null if that type may not hold it.
+Value* narrowed(Value* value, Type* type) {
+  if (auto* widening = dyn_cast<FPExtInst>(value))
+    return widening->getSrcTy() == type ? widening->getOperand(0) : nullptr;
+  const auto* constant = dyn_cast<ConstantFP>(value);
+  if (!constant) return nullptr;
+  APFloat number = constant->getValueAPF();
+  bool is_inexact = false;
+  number.convert(type->getFltSemantics(), APFloat::rmNearestTiesToEven, &is_inexact);
+  return is_inexact || number.isDenormal() ? nullptr : ConstantFP::get(type, number);
+}
+
+// In C++, fmax(x, 0) is an operation on doubles, which are software. One instruction gives the same value.
+void narrow_extremes(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    auto* call = dyn_cast<IntrinsicInst>(&instruction);
+    if (!call || !call->getType()->isDoubleTy() ||
+        !is_contained({Intrinsic::maxnum, Intrinsic::minnum}, call->getIntrinsicID()))
+      continue;
+    const Use* widening = find_if(call->args(), [](const Use& each) { return isa<FPExtInst>(each); });
+    if (widening == call->arg_end()) continue;
+    Type* type = cast<FPExtInst>(widening->get())->getSrcTy();
+    Value* a = narrowed(call->getArgOperand(0), type);
+    Value* b = narrowed(call->getArgOperand(1), type);
+    if (!a || !b) continue;
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(
+        builder.CreateFPExt(builder.CreateBinaryIntrinsic(call->getIntrinsicID(), a, b), call->getType()));
+    call->eraseFromParent();
+  }
+}
+
 // The constant that a value is, if it is one or has only been passed through variables that are written once.
 Constant* constant_behind(Value* value) {
   // Variables that copy one another never arrive at a constant.
@@ -168,6 +200,8 @@ void prepare_for_selection(Module& module) {
   refuse_initialisers(module);
   inline_tanh(module);
   for (Function& function : module) {
+    Ipu::remove_pins(function);
+    if (!Ipu::on_supervisor(function)) narrow_extremes(function);
     refuse_queries(function);
     pass_constants_to_assembly(function);
   }

@@ -100,6 +100,7 @@ class InstrInfo : public IpuGenInstrInfo {
   Register isLoadFromStackSlot(const MachineInstr& instruction, int& slot) const override;
   Register isStoreToStackSlot(const MachineInstr& instruction, int& slot) const override;
   bool expandPostRAPseudo(MachineInstr& instruction) const override;
+  bool shouldHoist(const MachineInstr& instruction, const MachineLoop* loop) const override;
 
   bool analyzeBranch(MachineBasicBlock& block, MachineBasicBlock*& taken, MachineBasicBlock*& otherwise,
                      SmallVectorImpl<MachineOperand>& condition, bool) const override;
@@ -117,6 +118,10 @@ StringRef name_of(MCRegister reg);
 
 // Adds the registers, the instructions and the assembly printer to a target.
 void register_printer(Target& target);
+
+// A pin, or a call of one, as speculation.cpp explains.
+bool is_pin(const Value* value);
+void remove_pins(Function& function);
 
 FunctionPass* make_counted_loops_pass(std::uint32_t most_repeats);
 FunctionPass* make_instruction_selector(TargetMachine& machine);

@@ -76,7 +76,7 @@ struct VectorOf<T, typename T::IsEdge> {
 // `interleaved` asks for region 1, where 128-bit loads work.
 template <class T, VectorLayout layout = VectorLayout::SPAN, unsigned alignment = 1, bool interleaved = false>
 class Vector : public detail::Elements<typename detail::VectorOf<T>::Member,
-                                       detail::VectorShape<T, layout, alignment>::layout> {
+                                       detail::VectorShape<T, layout, alignment>::layout, alignment> {
   using Shape = detail::VectorShape<T, layout, alignment>;
 
  public:
@@ -95,13 +95,14 @@ namespace detail {
 
 template <class T, VectorLayout layout, unsigned alignment, bool interleaved, Direction direction>
 struct Edge<Vector<T, layout, alignment, interleaved>, direction>
-    : WithMetadata<T, Elements<ElementOf<T, direction>, VectorShape<T, layout, alignment>::layout>> {
+    : WithMetadata<T,
+                   Elements<ElementOf<T, direction>, VectorShape<T, layout, alignment>::layout, alignment>> {
   using Shape = VectorShape<T, layout, alignment>;
   using Description = FieldDescription<T, direction, Shape::layout, Shape::alignment, interleaved>;
 
   // Programs for older releases of Poplar cast the address of an input's element to a pointer that is not
   // const.
-  using Elements<ElementOf<T, direction>, Shape::layout>::operator[];
+  using Elements<ElementOf<T, direction>, Shape::layout, alignment>::operator[];
   T& operator[](unsigned index) { return const_cast<T&>(this->data()[index]); }
 
   // An edge is also a pointer to its vector.

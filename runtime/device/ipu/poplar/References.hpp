@@ -92,7 +92,7 @@ struct Reference<T, Layout::short_span> {
 };
 
 // The interface of a vector, on a reference.
-template <class T, Layout layout>
+template <class T, Layout layout, unsigned alignment>
 class Elements {
  public:
   using value_type = __remove_const(T);
@@ -103,7 +103,13 @@ class Elements {
   Elements() = default;
   explicit Elements(Reference<T, layout> reference) : reference_(reference) {}
 
-  T* data() const { return reference_.first(); }
+  // Knowing the alignment, the compiler can load or store neighbouring floats or halves at once.
+  T* data() const {
+    constexpr bool has_wide_accesses = __is_same(value_type, float) || __is_same(value_type, __fp16);
+    if constexpr (has_wide_accesses && alignment > alignof(T))
+      return static_cast<T*>(__builtin_assume_aligned(reference_.first(), alignment));
+    return reference_.first();
+  }
   T* begin() const { return data(); }
   T& operator[](unsigned index) const { return data()[index]; }
   T& front() const { return *data(); }
@@ -126,7 +132,7 @@ class Elements {
 template <class T, unsigned alignment>
 class List {
  public:
-  using value_type = Elements<T, Layout::span>;
+  using value_type = Elements<T, Layout::span, alignment>;
 
   struct iterator {
     value_type operator*() const { return (*list)[index]; }
