@@ -34,4 +34,15 @@ void report_float_trap(Context& context, Word address) {
                             .help("$FP_CTL.{} is set, which makes this a fault", bit));
 }
 
+void report_failed_vertex(Tile& tile, const LaunchSetup& setup) {
+  if (setup.vertex.empty()) return;
+  for (Context& context : tile.contexts) {
+    const bool was_started = setup.in_supervisor ? context.is_supervisor() : context.id() < setup.workers;
+    if (!was_started || context.registers.read<Word>(reg::m0) != 0) continue;
+    context.fail(
+        setup.entry,
+        Diagnostic::error({}, "the vertex '{}' failed", setup.vertex).help("its 'compute' returned false"));
+  }
+}
+
 }  // namespace tilevm::ipu

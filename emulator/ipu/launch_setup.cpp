@@ -1,6 +1,7 @@
 #include "tilevm/emulator/ipu/launch_setup.hpp"
 
 #include "tilevm/isa/ipu/operands.hpp"
+#include "tilevm/isa/ipu/vertex.hpp"
 
 namespace tilevm::ipu {
 namespace {
@@ -50,6 +51,14 @@ void set_first_registers(Tile& tile, Context& context, const LaunchSetup& setup,
   for (const auto [index, value] : setup.supervisor_controls) tile.put_control(context, index, value);
 }
 
+std::string compiled_vertex_at(const Program& program, const std::string& entry) {
+  // Reading the descriptions takes long in a program with many, so other entries are ruled out first.
+  if (!entry.starts_with(Vertex().entry())) return {};
+  for (const Vertex& vertex : vertices_of(program))
+    if (!vertex.is_external && vertex.entry() == entry) return vertex.name;
+  return {};
+}
+
 }  // namespace
 
 // The calling convention: the supervisor takes arguments in $m0 to $m3, and a worker one as its vertex base.
@@ -66,6 +75,7 @@ LaunchSetup resolve_launch(const Program& program, const Launch& launch) {
   if (setup.in_supervisor && launch.workers != 1)
     fail({}, "'{}' is supervisor code, which starts its own workers", program.describe(0, setup.entry));
   setup.workers = launch.workers;
+  setup.vertex = compiled_vertex_at(program, launch.entry);
   for (std::uint32_t index = 0; index < launch.arguments.size(); ++index)
     setup.registers.push_back(
         {setup.in_supervisor ? reg::m0 + index : reg::vertex_base, launch.arguments[index]});

@@ -14,6 +14,8 @@ struct LaunchSetup {
   };
 
   Word entry = 0;
+  // The class, if the entry is that of a vertex which was compiled from C++.
+  std::string vertex;
   bool in_supervisor = false;
   std::uint32_t workers = 0;
   std::vector<Assignment> registers;

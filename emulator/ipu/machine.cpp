@@ -4,6 +4,7 @@
 #include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/counts.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
+#include "tilevm/emulator/ipu/fault_report.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
 #include "tilevm/emulator/ipu/loaded_tile.hpp"
 #include "tilevm/emulator/ipu/print_log.hpp"
@@ -154,6 +155,7 @@ class Tiles final : public MachinePart {
       if (first_to_fault(tile) == nullptr) run(tile, own_options);
       if (checker) std::exchange(tile.checker, nullptr)->end_launch();
       if (first_to_fault(tile) == nullptr) enforce_limit(tile, options.max_cycles);
+      if (first_to_fault(tile) == nullptr) report_failed_vertex(tile, setup);
       if (tally) counts[core] = counts_of(tile, *worker_code_, statistics_of(tile));
     });
 
