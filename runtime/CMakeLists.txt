@@ -23,6 +23,7 @@ add_library(tilevm_runtime STATIC
   plan/run_file.cpp
   plan/run_plan.cpp
   plan/runner.cpp
+  plan/separations.cpp
   plan/transfers.cpp
   plan/vertex_call.cpp
   plan/vertex_fields.cpp

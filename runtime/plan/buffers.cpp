@@ -41,7 +41,10 @@ std::vector<std::uint32_t> field_offsets(const std::vector<StructField>& fields)
 Buffers::Buffers(Machine& machine, const RunPlan& plan)
     : PlanConstants(plan), machine_(machine), grid_(grid_of(plan)) {
   const std::vector<std::string> addressed = plan.addressed_names();
-  for (const BufferSpec& spec : plan.buffers) declare(spec, std::ranges::count(addressed, spec.name) != 0);
+  const std::vector<Separation> separations = separations_of(machine.program(0), plan);
+  for (const BufferSpec& spec : plan.buffers)
+    declare(spec, std::ranges::count(addressed, spec.name) != 0,
+            ranges_to_avoid(spec.name, plan, separations));
 }
 
 Buffers Buffers::dry_run() const {
@@ -76,7 +79,7 @@ void Buffers::refuse_unknown(const std::string& name, const SourceLocation& wher
                   .help("{}", suggest_spelling(name, known)));
 }
 
-void Buffers::declare(const BufferSpec& spec, bool addressed) {
+void Buffers::declare(const BufferSpec& spec, bool addressed, std::span<const AddressRange> avoided) {
   if (buffers_.contains(spec.name)) fail(spec.where, "there are two buffers called '{}'", spec.name);
   const std::optional<Buffer> symbol = spec.place.empty() ? from_program(spec.name) : std::nullopt;
   // Memory that nothing points to is a misspelt symbol.
@@ -106,7 +109,7 @@ void Buffers::declare(const BufferSpec& spec, bool addressed) {
       fail(spec.where, "'{}' is not a symbol of the program, so it needs a type and a count", spec.name);
     const std::uint32_t size = *buffer.count * buffer.type.bytes;
     buffer.host_only = spec.place == "host";
-    buffer.placed = buffer.host_only ? Placement{.size = size} : allocate(spec, size);
+    buffer.placed = buffer.host_only ? Placement{.size = size} : allocate(spec, size, avoided);
   }
   if (spec.spread) spread(spec, buffer);
   buffers_.emplace(spec.name, std::move(buffer));
@@ -137,7 +140,47 @@ Triple Buffers::coordinates() const {
   return {point % extent[0], point / extent[0] % extent[1], point / extent[0] / extent[1]};
 }
 
-Placement Buffers::allocate(const BufferSpec& spec, std::uint32_t size) {
+// The banks or regions of a buffer's rivals, as far as it is known yet where those will lie.
+std::vector<AddressRange> Buffers::ranges_to_avoid(const std::string& name, const RunPlan& plan,
+                                                   std::span<const Separation> separations) const {
+  std::vector<AddressRange> ranges;
+  for (const Separation& separation : separations) {
+    const auto units_of = [&](std::uint32_t begin, std::uint32_t end) {
+      return separation.units_of(machine_.chip(), {begin, end});
+    };
+    for (const std::string& rival : separation.rivals_of(name)) {
+      const auto declared = buffers_.find(rival);
+      const auto spec = std::ranges::find(plan.buffers, rival, &BufferSpec::name);
+      if (const auto at =
+              declared != buffers_.end() ? locate(declared->second, 0) : machine_.locate(0, rival)) {
+        ranges.push_back(units_of(at->address, at->address + at->size));
+      } else if (spec != plan.buffers.end()) {
+        for (const FreeArea& area : machine_.free_areas())
+          if (area.name == spec->place) ranges.push_back(units_of(area.begin, area.end));
+      }
+    }
+  }
+  return ranges;
+}
+
+std::optional<std::uint32_t> Buffers::first_fit(const BufferSpec& spec, std::uint32_t size,
+                                                const FreeArea& area, std::span<const AddressRange> avoided) {
+  const std::int64_t alignment =
+      spec.alignment ? spec.alignment->evaluate_whole(*this, 1, most_alignment) : default_alignment;
+  const std::int64_t offset = spec.offset ? spec.offset->evaluate_whole(*this, 0, most_offset) : 0;
+  std::vector<AddressRange> taken(avoided.begin(), avoided.end());
+  for (const auto& [name, other] : buffers_)
+    if (other.placed && !other.host_only && other.placed->space == area.space && other.placed->size != 0)
+      taken.push_back({other.placed->address, other.placed->address + other.placed->size});
+  std::ranges::sort(taken, {}, &AddressRange::begin);
+  std::uint64_t begin = round_up(area.begin, alignment) + offset;
+  for (const AddressRange& other : taken)
+    if (begin < other.end && other.begin < begin + size) begin = round_up(other.end, alignment) + offset;
+  return begin + size <= area.end ? std::optional<std::uint32_t>(begin) : std::nullopt;
+}
+
+Placement Buffers::allocate(const BufferSpec& spec, std::uint32_t size,
+                            std::span<const AddressRange> avoided) {
   const std::vector<FreeArea> areas = machine_.free_areas();
   const auto area =
       spec.place.empty() ? areas.begin() : std::ranges::find(areas, spec.place, &FreeArea::name);
@@ -148,23 +191,16 @@ Placement Buffers::allocate(const BufferSpec& spec, std::uint32_t size) {
     throw Error(Diagnostic::error(spec.where, "there is no free place called '{}'", spec.place)
                     .help("the places are {}", fmt::join(names, ", ")));
   }
-  const std::int64_t alignment =
-      spec.alignment ? spec.alignment->evaluate_whole(*this, 1, most_alignment) : default_alignment;
-  const std::int64_t offset = spec.offset ? spec.offset->evaluate_whole(*this, 0, most_offset) : 0;
-
-  // First fit, among the ranges that earlier buffers have taken.
-  std::map<std::uint32_t, std::uint32_t> taken;
-  for (const auto& [name, other] : buffers_)
-    if (other.placed && !other.host_only && other.placed->space == area->space && other.placed->size != 0)
-      taken[other.placed->address] = other.placed->address + other.placed->size;
-  std::uint64_t begin = round_up(area->begin, alignment) + offset;
-  for (const auto& [other_begin, other_end] : taken)
-    if (begin < other_end && other_begin < begin + size) begin = round_up(other_end, alignment) + offset;
-  if (begin + size > area->end)
-    fail(spec.where, "the {} bytes of '{}' do not fit in what is left of {} ({:#x} to {:#x})", size,
-         spec.name, area->name, area->begin, area->end);
-  if (!is_dry_run_) machine_.name_memory(spec.name, area->space, begin, size);
-  return {area->space, static_cast<std::uint32_t>(begin), size};
+  const auto take = [&](const FreeArea& chosen, std::uint32_t begin) {
+    if (!is_dry_run_) machine_.name_memory(spec.name, chosen.space, begin, size);
+    return Placement{chosen.space, begin, size};
+  };
+  if (spec.place.empty() && !avoided.empty())
+    for (const FreeArea& each : areas)
+      if (const auto begin = first_fit(spec, size, each, avoided)) return take(each, *begin);
+  if (const auto begin = first_fit(spec, size, *area, {})) return take(*area, *begin);
+  fail(spec.where, "the {} bytes of '{}' do not fit in what is left of {} ({:#x} to {:#x})", size, spec.name,
+       area->name, area->begin, area->end);
 }
 
 Buffer& Buffers::named(const std::string& name, const SourceLocation& where) {

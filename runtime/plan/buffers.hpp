@@ -8,6 +8,7 @@
 #include "tilevm/emulator/machine.hpp"
 #include "tilevm/runtime/plan/plan_constants.hpp"
 #include "tilevm/runtime/plan/plan_grid.hpp"
+#include "tilevm/runtime/plan/separations.hpp"
 
 namespace tilevm {
 
@@ -49,8 +50,9 @@ class Buffers final : public PlanConstants {
 
   const std::optional<PlanGrid>& grid() const { return grid_; }
 
-  // `addressed` says that something points to the buffer, so that it need not be a symbol.
-  void declare(const BufferSpec& spec, bool addressed);
+  // `addressed` says that something points to the buffer, so that it need not be a symbol. A buffer without a
+  // place stays out of `avoided`, if it can.
+  void declare(const BufferSpec& spec, bool addressed, std::span<const AddressRange> avoided = {});
   // A declared buffer, or else a symbol of the program.
   Buffer& named(const std::string& name, const SourceLocation& where);
   // Nothing on a core whose program lacks it. The size is that of the buffer's count, if it has one.
@@ -87,7 +89,11 @@ class Buffers final : public PlanConstants {
   std::optional<Buffer> from_program(const std::string& name) const;
   [[noreturn]] void refuse_unknown(const std::string& name, const SourceLocation& where) const;
   void spread(const BufferSpec& spec, Buffer& buffer) const;
-  Placement allocate(const BufferSpec& spec, std::uint32_t size);
+  std::vector<AddressRange> ranges_to_avoid(const std::string& name, const RunPlan& plan,
+                                            std::span<const Separation> separations) const;
+  std::optional<std::uint32_t> first_fit(const BufferSpec& spec, std::uint32_t size, const FreeArea& area,
+                                         std::span<const AddressRange> avoided);
+  Placement allocate(const BufferSpec& spec, std::uint32_t size, std::span<const AddressRange> avoided);
 
   Machine& machine_;
   std::optional<PlanGrid> grid_;

@@ -155,6 +155,33 @@ void check_field_names(const ipu::Vertex& vertex, const VertexCall& call) {
                     .help("in a run.toml, give the launch a 'vertex' and its 'fields'"));
 }
 
+void check_separation(Buffers& buffers, const Separation& separation) {
+  const auto units_of = [&](const VertexCall::Field& field) {
+    std::vector<AddressRange> units;
+    for (const std::string& name : field.values) {
+      const auto begin = static_cast<std::uint32_t>(buffers.address(name, field.where));
+      const auto bytes = static_cast<std::uint32_t>(buffers.bytes(name, field.where));
+      units.push_back(separation.units_of(buffers.machine().chip(), {begin, begin + bytes}));
+    }
+    return units;
+  };
+  const auto& [unit, first, second] = separation;
+  const std::string_view noun = unit == ipu::MemoryConstraint::Unit::bank ? "bank" : "region";
+  const std::vector<AddressRange> own = units_of(first);
+  const std::vector<AddressRange> others = units_of(second);
+  for (std::size_t a = 0; a < own.size(); ++a)
+    for (std::size_t b = 0; b < others.size(); ++b)
+      if (own[a].overlaps(others[b]))
+        throw Error(
+            Diagnostic::error(
+                second.where,
+                "a constraint keeps '{}' and '{}' apart, and the buffers '{}' and '{}' share a {}",
+                first.name, second.name, first.values[a], second.values[b], noun)
+                .help("{}", first.values[a] == second.values[b]
+                                ? "give each of these fields a buffer of its own"
+                                : R"(give one of them the place "region0", and the other "region1")"));
+}
+
 // The state comes last, after the tables and arrays that it points to.
 std::vector<BufferSpec> buffers_of_state(Buffers& buffers, const ipu::Vertex& vertex, const VertexCall& call,
                                          const std::string& name) {
@@ -188,8 +215,10 @@ Launch prepare_vertex(Buffers& buffers, const VertexCall& call, const std::strin
   const ipu::Vertex vertex = vertex_named(buffers.machine().program(0), call);
   check_field_names(vertex, call);
   const std::vector<BufferSpec> specs = buffers_of_state(buffers, vertex, call, state);
-  if (is_first_round)
+  if (is_first_round) {
+    for (const Separation& separation : separations_of(vertex, call)) check_separation(buffers, separation);
     for (const BufferSpec& spec : specs) buffers.declare(spec, true);
+  }
   for (const BufferSpec& spec : specs) write_values(buffers, spec);
   buffers.core = 0;
   return {.entry = vertex.entry(),
