@@ -11,7 +11,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS arch/matrix_flags
 # The part of the run-time library that popc compiles. It is built for Mk1, whose instructions every IPU has.
 # Doubles, complex numbers and strings are the DPU's code, which is plain C.
 set(shared ${PROJECT_BINARY_DIR}/share/tilevm/device)
-file(GLOB headers *.h arch/*.h libc/*.h lib/*.hpp ../dpu/lib/*.h ../dpu/lib/*.inc)
+file(GLOB headers *.h arch/*.h libc/*.h lib/*.h lib/*.hpp ../dpu/lib/*.h ../dpu/lib/*.inc)
 
 foreach(source ipu/lib/conversions.c ipu/lib/math.cpp ipu/lib/print.c ipu/lib/print_context.S
     ipu/lib/support.cpp dpu/lib/complex.c dpu/lib/double.c dpu/lib/string.c)

@@ -10,7 +10,6 @@
 extern "C" {
 #endif
 
-// The host does the formatting, so printf cannot count characters, and gives 0.
 int printf(const char* format, ...) __attribute__((format(printf, 1, 2)));
 int vprintf(const char* format, va_list arguments);
 int puts(const char* line);
