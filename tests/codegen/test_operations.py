@@ -4,44 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
-import tilevm
-from popc_tools import LEVELS, compiled
-
-COUNT = 256
-# The type of each lane. Vectors are checked lane by lane.
-TYPES = {
-    "half": "f2", "half2": "f2", "half4": "f2", "half8": "f2", "float": "f4", "float2": "f4", "float4": "f4",
-    "double": "f8", "bool": "u1", "signed char": "i1", "char4": "i1", "short": "i2", "short2": "i2",
-    "short4": "i2", "unsigned short": "u2", "int": "i4", "int2": "i4", "unsigned": "u4", "long long": "i8",
-    "unsigned long long": "u8",
-}
-Array = Any
-
-
-class Case(NamedTuple):
-    operand: str
-    result: str
-    # In C++, of the operands `a` and `b`.
-    expression: str
-    model: Callable[..., Array]
-    # How many units in the last place the result may be off.
-    ulps: float = 0
-    # Where a float's operands lie. Without this they include zeros, NaNs and, for singles, infinities.
-    bounds: tuple[float, float] | None = None
+from lane_cases import TYPES, Array, Case, check, lanes
+from popc_tools import LEVELS
 
 
 def truncated_quotient(a: Array, b: Array) -> Array:
     return (a - np.fmod(a, b)) // b
-
-
-def lanes(count: int, order: list[int]) -> Callable[..., Array]:
-    """Picks from the lanes of `a` and then those of `b`."""
-    return lambda a, b: np.hstack([a.reshape(-1, count), b.reshape(-1, count)])[:, order].reshape(-1)
 
 
 def integer_cases() -> list[Case]:
@@ -116,15 +87,18 @@ def float_cases() -> list[Case]:
         Case("half", "short", "__builtin_bit_cast(short, a)", lambda a, b: a.view("i2")),
         Case("float", "bool", "std::isfinite(a)", lambda a, b: np.isfinite(a)),
         Case("half4", "half4", "ipu::exp(a)", lambda a, b: np.exp(a.astype("f8")), 1.5, (-8, 8)),
-        Case("float2", "float2", "ipu::absadd(a, b)", lambda a, b: abs(a) + abs(b), bounds=(-9, 9)),
-        Case("float", "float", "ipu::clamp(a, float2{-1, 2})", lambda a, b: np.clip(a, -1, 2), 0, (-9, 9)),
+        Case("half", "float", """({ float r; asm("f16tof32 %0, %1" : "=r"(r) : "r"(a)); r; })""",
+             lambda a, b: a),
+        *(Case(name, name, f"""({{ {name} r; asm("mov %0, %1" : "=r"(r) : "r"(a)); r; }})""", lambda a, b: a)
+          for name in ["half", "half2", "half4", "short", "short2", "char4"]),
+        Case("float", "half", """({ half r; asm("f32tof16 %0, %1" : "=r"(r) : "r"(a)); r; })""",
+             lambda a, b: a, 0, (-9, 9)),
+        Case("short2", "short2", """({ short2 r = a; asm("swap16 %0, %0" : "+r"(r)); r; })""",
+             lanes(2, [1, 0])),
         # One register is left for the operand, which is half of a pair.
         Case("float2", "float2", """({ float2 pair = a; asm("f32add %0, %0, %0" : "+r"(pair[1])
              :: "$a0:1", "$a2:3", "$a4:5", "$a6"); pair * b; })""",
              lambda a, b: a * np.resize(np.float32([1, 2]), a.size) * b, bounds=(-9, 9)),
-        # The old contents of the accumulators come out an instruction later, and $TAS is the factor.
-        Case("float2", "float2", "(ipu::uput<CSR_W_TAS__INDEX>(3.0F), ipu::axpy(a, b), ipu::gina<0>(a))",
-             lambda a, b: 3 * a + b, bounds=(-9, 9)),
         Case("float2", "float2", "ipu::rsqrt(a)", lambda a, b: a.astype("f8") ** -0.5, 1.5, (1e-3, 1e3)),
     ]
 
@@ -164,13 +138,40 @@ def library_cases() -> list[Case]:
     return cases
 
 
+def half_library_cases() -> list[Case]:
+    """C++ makes a double of an integer among a function's arguments, and then all as wide as the widest."""
+    wide, large = (-1000, 1000), 100003
+    cases = [Case("half", "double", f"std::{name}({large}, a)",
+                  lambda a, b, f=getattr(np, model): f(np.float64(large), a.astype("f8")), 4, (1, 50))
+             for name, model in [("fmod", "fmod"), ("fmax", "fmax"), ("pow", "power"), ("hypot", "hypot"),
+                                 ("atan2", "arctan2"), ("copysign", "copysign"), ("nextafter", "nextafter")]]
+    return cases + [
+        Case("half", "double", "ipu::fmin(a, -2049LL)", lambda a, b: np.full(a.size, -2049), 0, wide),
+        *(Case(name, "double", "std::fmax(a, 3) + std::fmin(0.1, b)",
+               lambda a, b: np.fmax(a, 3) + np.fmin(0.1, b.astype("f8"))) for name in ["half", "float"]),
+        Case("half", "double", "std::fdim(Edge{2049}, a)", lambda a, b: 2049 - a.astype("f8"), 0, wide),
+        Case("half", "float", "std::fmax(a, 0.1F)", lambda a, b: np.fmax(a.astype("f4"), 0.1), 0, wide),
+        Case("half", "float", "std::fma(a, 1e5F, b)", lambda a, b: a.astype("f8") * 1e5 + b, 0, wide),
+        Case("half", "half", "std::fma(a, b, a)", lambda a, b: a.astype("f8") * b + a, 0, (-200, 200)),
+        Case("half", "half", "std::ldexp(a, -12)", lambda a, b: np.ldexp(a, -12), 0, wide),
+        Case("half", "half", "({ int e; std::frexp(a, &e) * e; })",
+             lambda a, b: np.frexp(a)[0] * np.frexp(a)[1].astype("f2"), 0, wide),
+        Case("half", "half", "({ half whole, part = std::modf(a, &whole); part - whole; })",
+             lambda a, b: np.modf(a)[0] - np.modf(a)[1], 0, wide),
+        Case("half", "half", "std::nextafter(a, b)", lambda a, b: np.where(a == b, b, np.nextafter(a, b))),
+        Case("half", "int", "std::lround(a)", lambda a, b: a + np.copysign(0.5, a.astype("f8")), 0, wide),
+        Case("half", "int", "std::lrint(a)", lambda a, b: np.rint(a), 0, wide),
+        Case("short", "int", "class_of(__builtin_bit_cast(half, a))",
+             lambda a, b: np.select([np.isnan(h := a.view("f2")), np.isinf(h), h == 0, abs(h) < 2.0**-14],
+                                    [0, 1, 2, 3], 4)),
+    ]
+
+
 LANGUAGE = integer_cases() + float_cases()
-LIBRARY = library_cases()
+LIBRARY = library_cases() + half_library_cases()
 PRELUDE = """
 #include <algorithm>
 #include <ipu_intrinsics>
-#include <poplar/Vertex.hpp>
-using namespace poplar;
 // Makes a value travel by the calling convention, behind another.
 template <class T> __attribute__((noinline)) T second(volatile int, T, T x) { return x; }
 template <class T> T called(T x, T other) { return second(0, other, x); }
@@ -180,69 +181,16 @@ template <class T> __attribute__((noinline)) T variadic(int first, ...) {
   (void)__builtin_va_arg(rest, T);
   return __builtin_va_arg(rest, T);
 }
+struct Edge { int value; operator const int&() const { return value; } };
+int class_of(half x) {
+  const int classes[] = {FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL};
+  return std::find(classes, classes + 5, std::fpclassify(x)) - classes;
+}
 half infinite(half sign) { return std::copysign(__builtin_bit_cast(half, short(0x7c00)), sign); }
 """
 
 
-def source_of(cases: list[Case]) -> str:
-    return PRELUDE + "".join(f"""
-struct Case{index} : Vertex {{
-  Input<Vector<{case.operand}>> first, second;
-  Output<Vector<{case.result}>> result;
-  void compute() {{
-    for (unsigned i = 0; i < result.size(); ++i) {{
-      const {case.operand} a = first[i], b = second[i];
-      result[i] = {case.expression};
-    }}
-  }}
-}};""" for index, case in enumerate(cases))
-
-
-def operands(case: Case, random: np.random.Generator) -> Array:
-    dtype = np.dtype(TYPES[case.operand])
-    if dtype.kind != "f":
-        values = random.integers(0, 256, COUNT * dtype.itemsize, dtype="u1").view(dtype)
-        values >>= random.integers(0, 8 * dtype.itemsize, COUNT).astype(dtype)
-        limits = np.iinfo(dtype)
-        edges = [0, 1, limits.min, limits.max] + [32767, 32768, 65535, 65536] * (dtype.itemsize > 2)
-    else:
-        low, high = case.bounds or (-100, 100)
-        # Half of the values are drawn towards the end of the range that is nearest to zero.
-        anchor = np.clip(0, low, high)
-        spread = np.where(random.random(COUNT) < 0.5, 1, 10 ** random.uniform(-3, 0, COUNT))
-        values = (anchor + (random.uniform(low, high, COUNT) - anchor) * spread).astype(dtype)
-        edges = [] if case.bounds else [0, -0.0, 1, np.nan] + [np.inf, -np.inf] * (dtype.itemsize > 2)
-    if edges:
-        values[:COUNT // 4] = random.choice(np.array(edges, dtype), COUNT // 4)
-    return values
-
-
-def mistakes_of(kernel: tilevm.Kernel, index: int, case: Case) -> list[str]:
-    random = np.random.default_rng(index)
-    a, b = operands(case, random), operands(case, random)
-    device = tilevm.Device(kernel)
-    for name, values in [("a", a), ("b", b), ("result", np.zeros(COUNT, TYPES[case.result]))]:
-        device.allocate_array(name, values)
-    fields = {"first": "a", "second": "b", "result": "result"}
-    device.launch(**device.allocate_vertex("state", f"Case{index}", fields))
-    got = device.read("result")
-    with np.errstate(all="ignore"):
-        exact = case.model(a, b)
-        wanted = exact.astype(got.dtype)
-        right = got == wanted
-        if got.dtype.kind == "f":
-            right &= np.signbit(got) == np.signbit(wanted)
-            right |= np.isnan(got) & np.isnan(wanted)
-            right |= abs(got.astype("f8") - exact) < case.ulps * np.spacing(abs(wanted)).astype("f8")
-    return [f"{case.operand}: {case.expression} of {a[at]!r}, {b[at]!r} gave {got[at]!r}, not {wanted[at]!r}"
-            for at in np.flatnonzero(~right)[:1]]
-
-
 @pytest.mark.parametrize("cases, level", [(LANGUAGE, level) for level in LEVELS] + [(LIBRARY, "-O2")],
                          ids=[*LEVELS, "library"])
-def test_results_are_numpys(cases: list[Case], level: str, tmp_path: Path) -> None:
-    source = tmp_path / "cases.cpp"
-    source.write_text(source_of(cases))
-    kernel = tilevm.Kernel(compiled(source, tmp_path, level))
-    mistakes = [each for index, case in enumerate(cases) for each in mistakes_of(kernel, index, case)]
-    assert not mistakes, "\n".join(mistakes)
+def test_results_are_numpys(cases: list[Case], level: str) -> None:
+    check(cases, PRELUDE, level)

@@ -56,6 +56,7 @@ typedef signed char __i8v4 __attribute__((vector_size(4)));
 #define __IPU_LOGIC(name, expression)                                              \
   __IPU_INLINE int __builtin_ipu_##name##_i32(int a, int b) { return expression; } \
   __IPU_INLINE int __builtin_ipu_##name(int a, int b) { return expression; }       \
+  __IPU_INLINE int __builtin_ipu_##name(unsigned a, int b) { return expression; }  \
   __IPU_BINARY(name##_f32, #name, __f32, __f32, __f32, )                           \
   __IPU_BINARY(name, #name, __f32, __f32, __f32, )                                 \
   __IPU_BINARY(name##_v2f32, #name "64", __f32v2, __f32v2, __f32v2, )              \
@@ -207,6 +208,10 @@ __IPU_INLINE void __builtin_ipu_uputf(__f32 value, unsigned index) {
 __IPU_INLINE void __builtin_ipu_uput(unsigned value, unsigned index) {
   __builtin_ipu_uputf(__builtin_bit_cast(__f32, value), index);
 }
+__IPU_INLINE void __builtin_ipu_uput(int value, unsigned index) {
+  __builtin_ipu_uput(unsigned(value), index);
+}
+__IPU_INLINE void __builtin_ipu_uput(__f32 value, unsigned index) { __builtin_ipu_uputf(value, index); }
 __IPU_INLINE void __builtin_ipu_ld64putcs(unsigned index) {
   asm volatile("ld64putcs %0" ::"i"(index) : "memory");
 }

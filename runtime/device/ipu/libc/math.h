@@ -78,29 +78,7 @@ long long llroundf(float);
 #ifdef __cplusplus
 }
 
-// A half converts equally well to every other type, so it needs overloads of its own. libc++ takes them
-// into std.
-extern "C++" {
-#define __IPU_UNARY_ON_HALF(name) \
-  inline __fp16 name(__fp16 x) { return __builtin_##name##f(x); }
-#define __IPU_BINARY_ON_HALF(name) \
-  inline __fp16 name(__fp16 x, __fp16 y) { return __builtin_##name##f(x, y); }
-__IPU_UNARY_ARITHMETIC(__IPU_UNARY_ON_HALF)
-__IPU_BINARY_ARITHMETIC(__IPU_BINARY_ON_HALF)
-
-// An infinity would come back from a single as a NaN, so these stay in halves.
-inline __fp16 fabs(__fp16 x) { return __builtin_elementwise_abs(x); }
-inline __fp16 copysign(__fp16 x, __fp16 y) { return __builtin_elementwise_copysign(x, y); }
-inline __fp16 fmax(__fp16 x, __fp16 y) { return __builtin_elementwise_max(x, y); }
-inline __fp16 fmin(__fp16 x, __fp16 y) { return __builtin_elementwise_min(x, y); }
-
-// To the tile's arithmetic an infinite half is a NaN, so these look at the bits.
-inline int __ipu_magnitude_bits(__fp16 x) { return __builtin_bit_cast(unsigned short, x) & 0x7fff; }
-inline bool isfinite(__fp16 x) { return __ipu_magnitude_bits(x) < 0x7c00; }
-inline bool isinf(__fp16 x) { return __ipu_magnitude_bits(x) == 0x7c00; }
-inline bool isnan(__fp16 x) { return __ipu_magnitude_bits(x) > 0x7c00; }
-inline bool signbit(__fp16 x) { return __builtin_bit_cast(short, x) < 0; }
-}
+#include "half_math.h"
 #else
 #define isfinite(x) __builtin_isfinite(x)
 #define isinf(x) __builtin_isinf(x)
