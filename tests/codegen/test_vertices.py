@@ -38,8 +38,11 @@ def test_every_kind_of_field(codelets: Path) -> None:
 @pytest.mark.parametrize("arguments, dtype, sign", [("half, Mode::add, 2", np.float16, 1),
                                                     ("unsigned,Mode::subtract,1", np.uint32, -1)])
 def test_six_workers_share_a_templates_work(codelets: Path, arguments: str, dtype: type, sign: int) -> None:
-    device = device_with(codelets, a=np.arange(100).astype(dtype), b=np.full(100, 500, dtype))
+    device = device_with(codelets, a=np.arange(100).astype(dtype), near=np.zeros(100, dtype))
+    device.allocate_array("b", np.full(100, 500, dtype), place="region0")
     vertex = f"my_library::Combine<{arguments}>"
+    with pytest.raises(tilevm.UsageError, match="the buffers 'a' and 'near' share a bank"):
+        device.allocate_vertex("state", vertex, {"in": "a", "out": "near"})
     device.launch(**device.allocate_vertex("state", vertex, {"in": "a", "out": "b"}))
     assert device.read("b").tolist() == [500 + sign * i for i in range(100)]
 
@@ -87,6 +90,115 @@ def test_classifying_a_nan_is_no_invalid_operation() -> None:
     body = """__builtin_ipu_uput(7, CSR_W_FP_CTL__INDEX & 0xff);
     printf("%d %d %d", std::isnan(value), std::isinf(value), std::isfinite(value));"""
     assert printed_by(body, "volatile float value = NAN;") == "1 0 0"
+
+
+GUARDED = """
+#include <ipu_intrinsics>
+volatile float zero = 0, negative = -1, huge = 1e30F, missing = NAN, sink;
+volatile int count = 3;
+template <class T> T inverse(T x) { return 1 / x; }
+struct Guarded : Vertex { void compute() {
+  ipu::uput<CSR_W_FP_CTL__INDEX>(7);
+  const float x = zero, y = negative, z = huge, w = missing;
+  const half h = x;
+  sink = x != 0 ? inverse(x) : 0;
+  sink = h != 0 ? inverse(h) : h;
+  sink = y > 0 ? float(1.0 / (y + 1)) : 0;
+  sink = y >= 0 ? std::sqrt(y) + std::log(y) : y;
+  sink = z < 1e9F ? z * z : z;
+  sink = z < 1e4F ? half(z) : h;
+  count = z < 1e9F ? int(z) : 3;
+  count = !std::isnan(w) && w > 0 ? 2 : 3;
+  for (int i = 0, n = count; i < n; ++i)
+    if (zero != 0) sink = y / x + ipu::rsqrt(y);
+  if (x > 0) sink = z / x;
+  if (count < 3) sink = z / x;
+  if (UNGUARDED) sink = z / x;
+} };
+"""
+
+
+@pytest.mark.parametrize("level", ["-O1", "-O3"])
+def test_a_guarded_operation_raises_no_exception(level: str) -> None:
+    source = write_codelet(GUARDED)
+    command("tilevm", "run", compiled(source, Path(), level, "-DUNGUARDED=0"))
+    trapping = compiled(source, Path(), level, "-DUNGUARDED=1", "-ffp-exception-behavior=maytrap", "-Werror")
+    assert "division by zero" in command("tilevm", "run", trapping, status=3).stderr
+
+
+@pytest.mark.parametrize("engine", ["fast", "step"])
+@pytest.mark.parametrize("text, context", [
+    ("MultiVertex { bool compute(unsigned worker) { return worker != 4; } };", "worker 4"),
+    ('SupervisorVertex { __attribute__((target("supervisor"))) bool compute() { return 0; } };',
+     "supervisor"),
+])
+def test_a_result_of_false_is_a_fault(text: str, context: str, engine: str) -> None:
+    source = write_codelet("struct Check : " + text)
+    stderr = command("tilevm", "run", source, "--engine", engine, status=3).stderr
+    assert "codelet.cpp:3" in stderr and "'compute' returned false" in stderr and context in stderr
+    device = device_with(source)
+    with pytest.raises(tilevm.GuestFault, match="the vertex 'Check' failed"):
+        device.launch(**device.allocate_vertex("state", "Check", {}))
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_missing_return_is_a_success(level: str) -> None:
+    source = write_codelet("volatile int bad; struct Lax : Vertex { bool compute() { if (bad) return 0; } };")
+    command("tilevm", "run", compiled(source, Path(), level), "--check")
+
+
+CONSTRAINED = """
+struct [[poplar::constraint("elem(**rows) != elem(*b) && region(*b) != region(*c)")]] Apart : Vertex {
+  Vector<Input<Vector<int>>> rows;
+  Input<int> b, c;
+  bool compute() {
+    const auto upper = [](const int& x) { return unsigned(&x) >= TMEM_REGION1_BASE_ADDR; };
+    const auto bank = [&](const int& x) { return unsigned(&x) & (upper(x) ? -32768 : -16384); };
+    for (const auto& row : rows)
+      if (bank(row.front()) == bank(*b) || bank(row.back()) == bank(*b)) return false;
+    return upper(*b) != upper(*c);
+  }
+};
+"""
+
+
+@pytest.mark.parametrize("places, status", [({}, 0), ({"b": "bank13"}, 0), ({"c": "region1"}, 0),
+                                            ({"b": "region0", "c": "region0"}, 2)])
+def test_a_run_files_buffers_keep_to_constraints(places: dict[str, str], status: int) -> None:
+    text = f'sources = ["{write_codelet(CONSTRAINED)}"]\n'
+    text += 'launch = [{vertex = "Apart", fields = {rows = ["a", "d"], b = "b", c = "c"}}]\n'
+    for name in "abcd":
+        text += f'[[buffer]]\nname = "{name}"\ntype = "i32"\ncount = 5000\n'
+        text += f'place = "{places[name]}"\n' if name in places else ""
+    Path("run.toml").write_text(text)
+    assert ("share a region" in command("tilevm", "run", ".", status=status).stderr) == (status != 0)
+
+
+def test_printf_counts_what_it_prints(capfd: pytest.CaptureFixture[str]) -> None:
+    """The host's C library makes the text, and the tile the count."""
+    numbers = ("0.0, -0.0, 0.5, 1.5, 2.5, 9.5, 9.9999995, 99999.95, 999999.5, 1e6, 1e-4, "
+               "0.000099999999, 0.1, -123.456, 1.0625, 1e100, 9.9999999e99, 1e-300, 5e-324, "
+               "0x1.fffffffffffffp-1022, 1.7e308, INFINITY, -NAN")
+    calls = [("double", numbers, "%f %.0f %+.3f %#.0f %e %.0E %g %.0g %.3g %#.8g %.17G %12g %a %.2a"),
+             ("int", "0, 7, -1, 300, -2147483647 - 1, 65",
+              "%d %+.3i %.0d %-9u %#x %#o %#.3o %hhd %hu %ld a%%%p"),
+             ("long long", "-5, 1LL << 62", "%lld %llu %#jX"), ("const char*", '"", "tile"', "%s %3s %.2s")]
+    for kind, values, formats in calls:
+        text = f"""#include <print.h>
+        #include <cmath>
+        using Value = {kind};
+        const Value values[] = {{{values}}};
+        struct Print : Vertex {{ Input<Vector<char>> format; void compute() {{
+          for (const Value value : values) printf("|%d\\n", printf(format.data(), value));
+        }} }};"""
+        kernel = tilevm.Kernel(compiled(write_codelet(text), Path()))
+        for each in formats.split():
+            device = tilevm.Device(kernel)
+            device.allocate_array("format", np.frombuffer(each.encode() + b"\0", "i1"))
+            device.launch(**device.allocate_vertex("state", "Print", {"format": "format"}))
+            lines = [line.split("|") for line in capfd.readouterr().out.splitlines()]
+            assert len(lines) == values.count(",") + 1
+            assert [[text, str(len(text))] for text, _ in lines] == lines, each
 
 
 def test_inline_assembly(codelets: Path) -> None:
