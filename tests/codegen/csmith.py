@@ -25,6 +25,8 @@ LEAST_LINES = 100
 SANITIZERS = ["clang-19", "gcc"]
 # The compiler, the ending of its output, and what `tilevm run` needs besides.
 TARGETS = {"dpu": ("dpu-upmem-dpurte-clang", ".dpu", []), "ipu": ("popc", ".gp", ["--entry", "main"])}
+# About one program in ten never ends. One that needs more processor time than this natively is passed over.
+NATIVE_SECONDS = {"dpu": 1, "ipu": 0.1}
 # A program counts as the first of these that it meets at any level.
 OUTCOMES = ["WRONG", "misaligned", "too big", "same"]
 
@@ -46,7 +48,9 @@ def native_output(seed: int, target: str, folder: pathlib.Path) -> str:
             (folder / f"{seed}.c").write_text(source)
             build = run(["gcc", "-w", "-fsigned-char", INCLUDE, f"{seed}.c", "-o", "native"], folder)
             build.check_returncode()
-            output = run(["prlimit", "--cpu=1", "./native"], folder).stdout
+            output = subprocess.run(
+                ["./native"], cwd=folder, capture_output=True, text=True,
+                preexec_fn=lambda: signal.setitimer(signal.ITIMER_VIRTUAL, NATIVE_SECONDS[target])).stdout
         known.write_text(output)
     return known.read_text()
 
