@@ -61,6 +61,23 @@ def test_an_edge_is_assigned_another_edges_value() -> None:
     assert device.read("a").tolist() == [2]
 
 
+@pytest.mark.parametrize("name, dtype", [("half", np.float16), ("float", np.float32)])
+def test_merged_accesses_move_the_right_elements(name: str, dtype: type) -> None:
+    source = write_codelet(f"""struct Turn : Vertex {{
+      InOut<Vector<{name}, VectorLayout::SPAN, 8>> data;
+      void compute() {{
+        for (unsigned i = 0; i < data.size(); i += 8) {{
+          {name} old[7];
+          for (int j = 0; j < 7; ++j) old[j] = data[i + j];
+          for (int j = 0; j < 7; ++j) data[i + 7 - j] = old[j];
+        }}
+      }}
+    }};""")
+    device = device_with(source, data=np.arange(24, dtype=dtype))
+    device.launch(**device.allocate_vertex("state", "Turn", {"data": "data"}))
+    assert device.read("data").tolist() == [i + j for i in [0, 8, 16] for j in [0, 6, 5, 4, 3, 2, 1, 0]]
+
+
 def printed_by(body: str, before: str = "") -> str:
     text = f"#include <print.h>\n{before}\nstruct Only : Vertex {{ void compute() {{ {body} }} }};"
     return command("tilevm", "run", write_codelet(text)).stdout
