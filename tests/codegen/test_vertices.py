@@ -235,6 +235,22 @@ def test_quarters(codelets: Path, metadata: int, fraction_bits: int, bias: int, 
     assert device.read("round_trips").tolist() == list(range(256))
 
 
+def test_mk21_converts_quarters_as_configured() -> None:
+    source = write_codelet("""#include <print.h>
+    void show(quarter_metadata metadata) {
+      setQuarterConfig(metadata);
+      half2 wide;
+      asm volatile("f8v2tof16 %0, %1" : "=r"(wide) : "r"(__builtin_bit_cast(float, 0x42)));
+      printf("%g ", float(wide[0]));
+    }
+    struct Show : Vertex {
+      void compute() { show({quarter_metadata::f143, 3}), show({quarter_metadata::f152, -2}); }
+    };""")
+    # In both formats the exponent of 0x42 equals the bias, and its fraction is 2.
+    wanted = [(1 + 2 / 8) * 2**3, (1 + 2 / 4) * 2**-2]
+    assert list(map(float, command("tilevm", "run", source, "--chip", "mk21").stdout.split())) == wanted
+
+
 @pytest.mark.parametrize("engine", ["fast", "step"])
 def test_prints_come_in_the_order_of_their_calls(codelets: Path, engine: str) -> None:
     printed = command("tilevm", "run", codelets, "--entry", "__runCodelet_Greet", "--engine", engine).stdout

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../ipudef.h"
+#include "TileConstants.hpp"
 
 struct quarter {
   unsigned char value;
@@ -14,10 +15,23 @@ struct quarter_metadata {
   signed char scale;
 };
 
+#if __IPU_ARCH_VERSION__ == 21
+// Sets the format and the scale with which this worker's instructions convert quarters. Both directions
+// multiply by the scale, so a conversion to quarters needs the opposite of its tensor's.
+inline void setQuarterConfig(quarter_metadata metadata) {
+  const bool is_f143 = metadata.fmt == quarter_metadata::f143;
+  __builtin_ipu_uput(is_f143 << CSR_W_FP_NFMT__ARF_FMT__SHIFT, CSR_W_FP_NFMT__INDEX);
+  __builtin_ipu_uput(metadata.scale & CSR_W_FP_SCL__SCALE__MASK, CSR_W_FP_SCL__INDEX);
+}
+#endif
+
 namespace poplar {
 
 using ::quarter;
 using ::quarter_metadata;
+#if __IPU_ARCH_VERSION__ == 21
+using ::setQuarterConfig;
+#endif
 
 // The top bit is set for f143, and the low 6 bits are the signed scale.
 using MetadataType = unsigned char;
