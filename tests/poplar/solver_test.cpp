@@ -96,5 +96,10 @@ TEST_CASE("the solver finds the least solution of random models") {
   CHECK(solved > 200);
 }
 
+TEST_CASE("a variable that was never added to the model is zero") {
+  solver::Model model;
+  CHECK(*model.minimize(model.addVariable(3, 5))[solver::Variable()] == 0);
+}
+
 }  // namespace
 }  // namespace tilevm::test

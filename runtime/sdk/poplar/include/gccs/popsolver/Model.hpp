@@ -85,7 +85,10 @@ struct ConstraintEvaluationSummary {
 class Solution {
  public:
   bool validSolution() const { return is_valid_; }
-  DataType operator[](Variable variable) const { return values_.at(variable.id); }
+  // poplin reads estimates that it never added to the model of an empty convolution. They are zero.
+  DataType operator[](Variable variable) const {
+    return variable.id == Variable().id ? DataType(0) : values_.at(variable.id);
+  }
   ConstraintEvaluationSummary constraintsEvaluated() const { return work_; }
 
  private:
