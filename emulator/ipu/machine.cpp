@@ -163,7 +163,6 @@ class Tiles final : public MachinePart {
     for (const Tile& tile : tiles_) {
       const Statistics statistics = statistics_of(tile);
       merge(result, {.statistics = statistics, .counts = counts[tile.id]});
-      print_logs(tile, options, result.warnings);
       if (options.profile != nullptr) options.profile->end_core(tile.id, statistics);
       if (const Context* context = result.fault ? nullptr : first_to_fault(tile)) {
         result.fault = fault_of(tile, *context, options.earlier_cycles);
@@ -174,7 +173,10 @@ class Tiles final : public MachinePart {
   }
 
   void end_launch(LaunchResult& whole, const EngineOptions& options) override {
-    for (Tile& tile : tiles_) tile.earlier_cycles += whole.statistics.cycles;
+    for (Tile& tile : tiles_) {
+      print_logs(tile, options, whole.warnings);
+      tile.earlier_cycles += whole.statistics.cycles;
+    }
     if (options.profile != nullptr)
       options.profile->end(whole.statistics, [this](auto& code) { slot_table_->add_ranges(code); });
   }

@@ -13,6 +13,7 @@ tilevm asm custom.S --target dpu --machine "$TESTS/machines/programs/plugin.py" 
 tilevm asm column.s --chip wse2 --machine "$TESTS/machines/programs/plugin.py" -o column
 cslc "$TESTS/wse_sdk/programs/host.csl" --arch=wse3 --fabric-offsets=4,1 -o wafer
 tilevm asm tiles.S --target ipu -o tiles
+tilevm asm codelets/chatty.cpp --target ipu --entry chat -o chatty
 """
 
 

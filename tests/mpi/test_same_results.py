@@ -38,6 +38,7 @@ CASES = {
         0, "stdout", "142\n23\n" * 2),
     "tiles": (f"tilevm run ipu/reduction -D COUNT=40 {REPORTS} {TRACES}", 0, "stderr", "as expected"),
     "a tile's fault": (f"tilevm run tiles --cores 7 --set failing=5 {REPORTS}", 3, "stderr", "in tile 5"),
+    "full logs": ("tilevm run chatty --entry chat --cores 3", 0, "stderr", "tile 2 printed more"),
     "a limit": ("tilevm run tiles --cores 40 --max-cycles 300", 3, "stderr", "did not finish"),
     "the library": ('"$TILEVM_PYTHON" library_host.py', 0, "stdout", "core=6"),
     # Only two processes have loaded the DPU's instructions, so the others number the wafer's differently.
