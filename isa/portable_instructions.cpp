@@ -10,14 +10,14 @@
 namespace tilevm {
 namespace {
 
-struct PluginFiles {
+struct PluginSources {
   std::mutex mutex;
-  std::map<const CustomInstruction*, std::string> paths;
+  std::map<const CustomInstruction*, PluginSource> by_instruction;
 
   // Never destroyed, like the instructions.
-  static PluginFiles& instance() {
-    static PluginFiles& files = *new PluginFiles;
-    return files;
+  static PluginSources& instance() {
+    static PluginSources& sources = *new PluginSources;
+    return sources;
   }
 };
 
@@ -29,17 +29,17 @@ bool is_custom_form(std::uint16_t form) { return is_custom(Operation{.form = for
 
 }  // namespace
 
-void note_plugin_file(const CustomInstruction& instruction, const std::string& path) {
-  PluginFiles& files = PluginFiles::instance();
-  const std::lock_guard lock(files.mutex);
-  files.paths[&instruction] = path;
+void note_plugin(const CustomInstruction& instruction, const PluginSource& source) {
+  PluginSources& sources = PluginSources::instance();
+  const std::lock_guard lock(sources.mutex);
+  sources.by_instruction.try_emplace(&instruction, source);
 }
 
-std::string plugin_file_of(const CustomInstruction& instruction) {
-  PluginFiles& files = PluginFiles::instance();
-  const std::lock_guard lock(files.mutex);
-  const auto found = files.paths.find(&instruction);
-  if (found == files.paths.end()) refuse_without_plugin(instruction);
+const PluginSource& plugin_of(const CustomInstruction& instruction) {
+  PluginSources& sources = PluginSources::instance();
+  const std::lock_guard lock(sources.mutex);
+  const auto found = sources.by_instruction.find(&instruction);
+  if (found == sources.by_instruction.end()) refuse_without_plugin(instruction);
   return found->second;
 }
 

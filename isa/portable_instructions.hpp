@@ -7,9 +7,22 @@
 
 namespace tilevm {
 
-void note_plugin_file(const CustomInstruction& instruction, const std::string& path);
+// A plug-in as a host loaded it. What it defines may depend on the host's folder and environment.
+struct PluginSource {
+  std::string path;
+  // Of the file's contents.
+  std::uint64_t hash = 0;
+  std::string working_folder;
+  // Each entry is NAME=VALUE.
+  std::vector<std::string> environment;
+  // A random number that tells this loading from any other, since files that the plug-in reads may change.
+  std::uint64_t identity = 0;
+};
+
+// An instruction keeps the first source that is noted for it.
+void note_plugin(const CustomInstruction& instruction, const PluginSource& source);
 // Throws Error for an instruction that no plug-in has defined.
-std::string plugin_file_of(const CustomInstruction& instruction);
+const PluginSource& plugin_of(const CustomInstruction& instruction);
 
 // A *portable* form counts the custom instructions in the order of the chip's list. Other forms are the same
 // everywhere. Throws Error for a custom instruction that the chip lacks.

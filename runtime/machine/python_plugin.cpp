@@ -14,6 +14,7 @@
 #include "tilevm/support/files.hpp"
 #include "tilevm/support/platform/coprocess.hpp"
 #include "tilevm/support/platform/installation.hpp"
+#include "tilevm/support/platform/process.hpp"
 #include "tilevm/support/text.hpp"
 
 namespace tilevm {
@@ -21,7 +22,9 @@ namespace {
 
 class PythonPlugin {
  public:
-  explicit PythonPlugin(std::string path) : path_(std::move(path)), listing_(start()) {
+  // `host` is given for a plug-in that runs on behalf of another process.
+  explicit PythonPlugin(std::string path, std::optional<PluginSource> host = {})
+      : path_(std::move(path)), host_(std::move(host)), listing_(start()) {
     for (const std::string& line : listing_) {
       const std::vector<std::string> fields = split(line, "\t");
       Function& function = functions_.emplace_back(Function{this, functions_.size()});
@@ -32,6 +35,15 @@ class PythonPlugin {
   }
 
   const std::vector<CustomDefinition>& definitions() const { return definitions_; }
+
+  // Ends the plug-in's process, unless that is at work. It starts again if a result is needed.
+  void suspend() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return;
+    process_.reset();
+    owner_ = 0;
+    for (Function& function : functions_) function.answers.clear();
+  }
 
  private:
   struct Answer {
@@ -50,8 +62,12 @@ class PythonPlugin {
 
   // Returns a line for each instruction.
   std::vector<std::string> start() {
-    process_ = std::make_unique<Coprocess>(
-        std::vector<std::string>{"python3", "-B", installation_prefix() + "/lib/tilevm_plugin.py", path_});
+    std::vector<std::string> words{"python3", "-B", installation_prefix() + "/lib/tilevm_plugin.py", path_};
+    // The shell finds Python on the host's PATH. Other nodes need not have the host's folder.
+    if (host_)
+      words.insert(words.begin(),
+                   {"sh", "-c", R"(cd -- "$0" 2>&- || cd /; exec "$@")", host_->working_folder});
+    process_ = std::make_unique<Coprocess>(words, host_ ? host_->environment : own_environment());
     owner_ = getpid();
     std::vector<std::string> lines;
     for (std::string line; !(line = read_line()).empty(); lines.push_back(line))
@@ -100,6 +116,7 @@ class PythonPlugin {
   }
 
   std::string path_;
+  std::optional<PluginSource> host_;
   std::mutex mutex_;
   std::unique_ptr<Coprocess> process_;
   pid_t owner_ = 0;
@@ -116,6 +133,16 @@ std::vector<CustomDefinition> load_python_plugin(const std::string& path) {
   static auto& plugins = *new std::map<std::pair<std::string, std::string>, PythonPlugin>;
   const std::lock_guard lock(mutex);
   return plugins.try_emplace({path, read_text(path)}, path).first->second.definitions();
+}
+
+std::vector<CustomDefinition> load_python_plugin(const PluginSource& source) {
+  static std::mutex mutex;
+  static auto& plugins = *new std::map<std::uint64_t, PythonPlugin>;
+  const std::lock_guard lock(mutex);
+  // A script may run one host after another, whose plug-ins' processes must not pile up.
+  if (!plugins.contains(source.identity))
+    for (auto& [identity, plugin] : plugins) plugin.suspend();
+  return plugins.try_emplace(source.identity, source.path, source).first->second.definitions();
 }
 
 }  // namespace tilevm

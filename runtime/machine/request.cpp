@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "tilevm/isa/portable_instructions.hpp"
 #include "tilevm/runtime/machine/plugins.hpp"
 #include "tilevm/runtime/machine/toml_file.hpp"
 #include "tilevm/support/files.hpp"
@@ -116,11 +115,7 @@ const Chip& MachineRequest::applied_to(const Chip& chip) const {
     if (!setting.is_only_for_code || shapes_code(chip.target, setting.key)) settings.push_back(setting);
   std::vector<const CustomInstruction*> instructions;
   for (const std::string& path : plugins_)
-    for (const CustomDefinition& each :
-         has_ending(path, ".py") ? load_python_plugin(path) : load_native_plugin(path)) {
-      instructions.push_back(&define_custom(chip.target, each));
-      note_plugin_file(*instructions.back(), path);
-    }
+    std::ranges::copy(load_plugin(chip.target, path), std::back_inserter(instructions));
   return changed_chip(chip, settings, instructions);
 }
 

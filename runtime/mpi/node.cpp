@@ -10,18 +10,10 @@
 #include "tilevm/runtime/mpi/keeper.hpp"
 #include "tilevm/runtime/mpi/served_channel.hpp"
 #include "tilevm/runtime/session/exit_status.hpp"
-#include "tilevm/support/files.hpp"
+#include "tilevm/support/diagnostic.hpp"
 
 namespace tilevm::mpi {
 namespace {
-
-std::vector<const CustomInstruction*> instructions_in_plugin(Target target, const std::string& path) {
-  std::vector<const CustomInstruction*> instructions;
-  for (const CustomDefinition& each :
-       has_ending(path, ".py") ? load_python_plugin(path) : load_native_plugin(path))
-    instructions.push_back(&define_custom(target, each));
-  return instructions;
-}
 
 // Runs a part of the relay, whose failure leaves a host without its answer. Only a lack of memory, threads or
 // descriptors can cause one, and it ends the process and so the run.
@@ -102,7 +94,7 @@ class Node {
     switch (message.topic) {
       case Topic::open:
         return start_thread([served = std::make_shared<ServedChannel>(network_, mailboxes_, channel)] {
-          spread::serve(*served, instructions_in_plugin);
+          spread::serve(*served, load_hosts_plugin);
         });
       case Topic::request:
       case Topic::reply:

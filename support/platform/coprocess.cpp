@@ -12,11 +12,11 @@
 
 namespace tilevm {
 
-Coprocess::Coprocess(const std::vector<std::string>& arguments) {
+Coprocess::Coprocess(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) fail_to("run", arguments[0]);
   try {
-    const pid_t child = start_process(arguments, {ends[1], STDERR_FILENO, STDERR_FILENO});
+    const pid_t child = start_process(arguments, {ends[1], STDERR_FILENO, STDERR_FILENO}, environment);
     while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
   } catch (const Error&) {
     for (const int end : ends) close(end);

@@ -12,7 +12,7 @@ namespace tilevm {
 class Coprocess {
  public:
   // Searches PATH. Throws Error if the program cannot start.
-  explicit Coprocess(const std::vector<std::string>& arguments);
+  Coprocess(const std::vector<std::string>& arguments, const std::vector<std::string>& environment);
   Coprocess(const Coprocess&) = delete;
   Coprocess& operator=(const Coprocess&) = delete;
   ~Coprocess();

@@ -64,13 +64,28 @@ void lower_limit(int resource, rlim_t value) {
   setrlimit(resource, &limit);
 }
 
+std::vector<char*> null_terminated(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
 int exit_status_of(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams) {
+std::vector<std::string> own_environment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams,
+                    const std::vector<std::string>& environment) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -81,11 +96,10 @@ pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3
   posix_spawnattr_setsigmask(&attributes, &mask);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
-  std::vector<char*> argv;
-  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = null_terminated(arguments);
   pid_t child = 0;
-  const int failure = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  const int failure =
+      posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), null_terminated(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) fail({}, "cannot run '{}': {}", arguments[0], std::strerror(failure));

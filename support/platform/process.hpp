@@ -21,9 +21,13 @@ struct ProcessResult {
   std::string err;
 };
 
+// This process's variables, each as NAME=VALUE.
+std::vector<std::string> own_environment();
+
 // Starts a program without a shell, searching PATH, with these descriptors as its standard streams. Throws
 // Error if it cannot start.
-pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams);
+pid_t start_process(const std::vector<std::string>& arguments, std::array<int, 3> streams,
+                    const std::vector<std::string>& environment = own_environment());
 
 // Runs a program in that way, and collects its output.
 ProcessResult run_process(const std::vector<std::string>& arguments);

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from launching import environment, needs_mpi, run, spread
+from launching import BUILD, environment, needs_mpi, run, spread
 
 
 def is_running(process):
@@ -114,6 +114,17 @@ def test_a_run_outlives_hosts_that_fail_and_ends_with_the_commands_status(built)
     for message in ["the debugger does not work", "within another", "cannot be read or changed during",
                     "cannot be traced", "cannot use its parent's cores"]:
         assert message in result.stderr
+
+
+@needs_mpi
+def test_a_native_plug_in_that_would_differ_from_the_hosts_is_refused(built, tmp_path):
+    script = f"""
+        clang++ -std=c++20 -shared -fPIC -I "{BUILD}/include" "{built}/swept_plugin.cpp" -o swept.so
+        tilevm run "{built}/custom" --machine swept.so --dump out
+        MADD_BIAS=7 tilevm run "{built}/custom" --machine swept.so --dump out"""
+    result = run(spread(2, "sh", "-c", script), tmp_path, MADD_BIAS=600)
+    assert result.stdout == "742\n123\n"
+    assert "may read MADD_BIAS" in result.stderr
 
 
 @needs_mpi

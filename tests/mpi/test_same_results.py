@@ -36,6 +36,10 @@ CASES = {
     "a plug-in": (
         f"tilevm run custom --cores 2 {PLUGIN} --dump out {REPORTS} {TRACES}",
         0, "stdout", "142\n23\n" * 2),
+    "a sweep over a plug-in": (
+        'cd $OUT; for bias in 600 6000; do echo $bias >bias; MADD_CYCLES=50 tilevm run "$OLDPWD/custom" '
+        '--cores 2 --machine "$OLDPWD/swept_plugin.py" --dump out; done',
+        0, "stdout", "742\n123\n" * 2 + "6142\n1023\n" * 2),
     "tiles": (f"tilevm run ipu/reduction -D COUNT=40 {REPORTS} {TRACES}", 0, "stderr", "as expected"),
     "a tile's fault": (f"tilevm run tiles --cores 7 --set failing=5 {REPORTS}", 3, "stderr", "in tile 5"),
     "full logs": ("tilevm run chatty --entry chat --cores 3", 0, "stderr", "tile 2 printed more"),

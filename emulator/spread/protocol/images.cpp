@@ -2,7 +2,6 @@
 
 #include "tilevm/isa/changed_chip.hpp"
 #include "tilevm/isa/custom_instruction.hpp"
-#include "tilevm/isa/portable_instructions.hpp"
 
 namespace tilevm {
 
@@ -14,15 +13,21 @@ template <>
 inline constexpr std::size_t packed_members<Symbol> = 6;
 template <>
 inline constexpr std::size_t packed_members<Attachment> = 2;
+template <>
+inline constexpr std::size_t packed_members<PluginSource> = 5;
 
 namespace spread {
 namespace {
 
-const CustomInstruction& load_instruction(Target target, const std::string& path,
-                                          const std::string& signature, const PluginLoader& load_plugin) {
-  for (const CustomInstruction* instruction : load_plugin(target, path))
-    if (instruction->form.signature() == signature) return *instruction;
-  fail({path}, "this plug-in has changed since the host loaded it, and lacks '{}'", signature);
+const CustomInstruction& load_instruction(Target target, Unpacker& in, const PluginLoader& load_plugin) {
+  PluginSource source;
+  std::string signature;
+  std::uint32_t cycles = 0;
+  in.get(source, signature, cycles);
+  for (const CustomInstruction* instruction : load_plugin(target, source))
+    if (instruction->form.signature() == signature && instruction->cycles == cycles) return *instruction;
+  fail({source.path},
+       "in a process of `tilevm mpi`, this plug-in does not define '{}' as it did for the host", signature);
 }
 
 }  // namespace
@@ -41,7 +46,7 @@ Bytes pack_chip(const Chip& chip) {
   Packer packer;
   packer.put(chip.name, chip.changes);
   for (const CustomInstruction* instruction : chip.instructions)
-    packer.put(plugin_file_of(*instruction), instruction->form.signature());
+    packer.put(plugin_of(*instruction), instruction->form.signature(), instruction->cycles);
   return packer.take();
 }
 
@@ -51,10 +56,7 @@ const Chip& unpack_chip(ByteView packed, const PluginLoader& load_plugin) {
   std::vector<Setting> settings;
   for (const Change& change : in.next<std::vector<Change>>()) settings.push_back({change.key, change.value});
   std::vector<const CustomInstruction*> instructions;
-  for (std::string path, signature; !in.at_end();) {
-    in.get(path, signature);
-    instructions.push_back(&load_instruction(shipped.target, path, signature, load_plugin));
-  }
+  while (!in.at_end()) instructions.push_back(&load_instruction(shipped.target, in, load_plugin));
   return changed_chip(shipped, settings, instructions);
 }
 

@@ -6,12 +6,13 @@
 #include <functional>
 
 #include "tilevm/isa/image.hpp"
+#include "tilevm/isa/portable_instructions.hpp"
 #include "tilevm/support/packing.hpp"
 
 namespace tilevm::spread {
 
 // Loads a plug-in, and defines its instructions for a target. Throws Error.
-using PluginLoader = std::function<std::vector<const CustomInstruction*>(Target, const std::string& path)>;
+using PluginLoader = std::function<std::vector<const CustomInstruction*>(Target, const PluginSource&)>;
 
 // The code with its forms renumbered, as in isa/portable_instructions.hpp.
 std::vector<Operation> portable_code(std::vector<Operation> code, const Chip& chip);
