@@ -104,10 +104,11 @@ class Selector : public SelectionDAGISel {
 
   SDValue select_pair(SDValue pair) {
     const EVT type = pair.getValueType();
-    if (all_of(pair->op_values(), [](SDValue word) { return constant_bits(word) == 0U; }))
+    const bool in_main = type == MVT::Untyped;
+    if (!in_main && all_of(pair->op_values(), [](SDValue word) { return constant_bits(word) == 0U; }))
       return make(ZERO_PAIR, type, {});
     return make(TargetOpcode::REG_SEQUENCE, type,
-                {number(type == MVT::Untyped ? MainPairRegClassID : AuxPairRegClassID), pair.getOperand(0),
+                {number(in_main ? MainPairRegClassID : AuxPairRegClassID), pair.getOperand(0),
                  number(low_word), pair.getOperand(1), number(high_word)});
   }
 

@@ -112,6 +112,10 @@ struct SumInAssembly : Vertex {
                  : "$a6:7", "$m0:1", "memory");
     // The store has stepped the third address, whose low bits are at the top of the first word.
     sums[2] = float(((addresses[0] >> 21) - reinterpret_cast<unsigned>(sums.data())) % 2048);
+    // A pair of integers lies in the main file even when it is zero.
+    uint2 zeros = {};
+    asm volatile("tapack %0, $mzero, $mzero, $mzero" : "+r"(zeros), "+r"(sum));
+    sums[2] += float(zeros[0]);
   }
 };
 
