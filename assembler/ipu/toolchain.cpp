@@ -69,7 +69,9 @@ class IpuToolchain final : public Toolchain {
                                {{"__IPU__", "1"},
                                 {"__IPU_ARCH_VERSION__", std::to_string(static_cast<int>(chip.generation))},
                                 {"__IPU_WORKERS__", std::to_string(chip.workers)}});
-    options.include_folders.push_back(shared_path("device/ipu"));
+    // Codelets include Poplar's headers both with their folder and without it.
+    for (const char* folder : {"device/ipu", "device/ipu/poplar"})
+      options.include_folders.push_back(shared_path(folder));
     return options;
   }
 

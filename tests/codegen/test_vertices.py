@@ -319,13 +319,15 @@ def test_a_run_file_names_fields_and_mistakes_have_their_line() -> None:
 
 
 RECURSION = """
-#include <poplar/StackSizeDefs.hpp>
+#include <StackSizeDefs.hpp>
+#include <TileConstants.hpp>
 extern "C" __attribute__((noinline)) int descend(int depth) {
   volatile int frame[20] = {depth};
   return depth == 0 ? 0 : descend(depth - 1) + frame[0];
 }
 #ifdef STATED
-DEF_STACK_USAGE(12000, "descend")
+DEF_STACK_USAGE(12 * 1000, STATED);
+DEF_STACK_USAGE(512, "a_function_of_another_library");
 #endif
 struct Deep : Vertex { bool compute() { assert(descend(100) == 5050); return true; } };
 """
@@ -334,7 +336,8 @@ struct Deep : Vertex { bool compute() { assert(descend(100) == 5050); return tru
 def test_a_recursion_overflows_unless_its_stack_is_stated() -> None:
     source = write_codelet(RECURSION)
     assert "stack overflow" in command("tilevm", "run", source, status=3).stderr
-    command("tilevm", "run", source, "-DSTATED", "--check")
+    for symbol in ["descend", '"descend"']:
+        command("tilevm", "run", source, f"-DSTATED={symbol}", "--check")
 
 
 def test_too_much_printing_is_a_warning() -> None:

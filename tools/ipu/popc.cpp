@@ -35,7 +35,10 @@ Other flags are clang's.
 std::optional<std::string> answer_to(PopcStage stage) {
   switch (stage) {
     case PopcStage::help: return std::string(usage);
-    case PopcStage::version: return "tilevm's compiler for the Graphcore IPU, on clang version 19\n";
+    // Builds take Poplar's release from the third word.
+    case PopcStage::version:
+      return "POPLAR version " TILEVM_POPLAR_VERSION
+             " (tilevm)\nclang version 19 (tilevm's compiler for the IPU)\n";
     case PopcStage::list_targets:
       return architecture_of(as_ipu(*chips_of(Target::ipu).front()).generation) + '\n';
     default: return std::nullopt;

@@ -102,7 +102,8 @@ class PopcArguments {
 
   void read_one() {
     static const std::map<llvm::StringRef, PopcStage> stages = {
-        {"-S", PopcStage::assembly},       {"-E", PopcStage::preprocess},
+        {"-S", PopcStage::assembly},       {"--S", PopcStage::assembly},
+        {"--E", PopcStage::preprocess},    {"-E", PopcStage::preprocess},
         {"-h", PopcStage::help},           {"--help", PopcStage::help},
         {"--version", PopcStage::version}, {"--list-targets", PopcStage::list_targets}};
     word_ = next();

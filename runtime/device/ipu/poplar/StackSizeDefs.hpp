@@ -9,9 +9,10 @@
 
 #ifndef __ASSEMBLER__
 // Has the linker leave this many bytes of stack for the function of this symbol, such as a recursive one.
-#define DEF_STACK_USAGE(bytes, symbol)                              \
-  __asm__(".pushsection .stack_sizes,\"\",@progbits; .long " symbol \
-          "; .uleb128 " __IPU_TEXT_OF(bytes) "; .popsection");
+// The symbol may be in quotes or not.
+#define DEF_STACK_USAGE(bytes, symbol)                                      \
+  __asm__(".pushsection .stack_sizes,\"\",@progbits; .long " __IPU_TEXT_OF( \
+      symbol) "; .uleb128 " __IPU_TEXT_OF(bytes) "; .popsection");
 #define DEF_FUNC_CALL_PTRS(caller, callees)
 #define __IPU_TEXT_OF(tokens) #tokens
 #else

@@ -1,2 +1,0 @@
-// Some codelets include this header without its folder.
-#include "poplar/StackSizeDefs.hpp"
