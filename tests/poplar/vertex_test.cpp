@@ -123,6 +123,23 @@ TEST_CASE("floating-point modes come from the Engine's options and from programs
   CHECK_NOTHROW(engine.run(1));
 }
 
+TEST_CASE("an edge can be passed as a Vector, and assigning one is a fault") {
+  TestGraph test;
+  const Tensor in = test.variable(poplar::INT, {3}, 0);
+  const Tensor out = test.variable(poplar::INT, {3}, 0);
+  test.graph.setInitialValue(in, std::vector{1, 2, 2049});
+  const auto result = [&](bool assigns) {
+    const poplar::ComputeSet set = test.graph.addComputeSet();
+    const poplar::VertexRef vertex = test.graph.addVertex(set, "PassVectors", {{"in", in}, {"out", out}});
+    test.graph.setTileMapping(vertex, 0);
+    test.graph.setInitialValue(vertex["assigns"], assigns);
+    return test.result_of<int>(Execute(set), out);
+  };
+  // The vertex passes each number through a half, which has 11 bits.
+  CHECK(result(false) == std::vector{2048, 2, 1});
+  CHECK_THROWS_AS(result(true), poplar::application_runtime_error);
+}
+
 TEST_CASE("mistakes with vertices are Poplar's exceptions, and say where they are") {
   TestGraph test;
   poplar::Graph& graph = test.graph;

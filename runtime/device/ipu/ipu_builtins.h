@@ -116,6 +116,9 @@ __IPU_FUNCTION(sigm)
 __IPU_FUNCTION(tanh)
 __IPU_TYPED_UNARY(oorx, f32, __f32)
 
+__IPU_INLINE __f32 __builtin_ipu_f16tof32(__f16 a) { return a; }
+__IPU_INLINE __f16 __builtin_ipu_f32tof16(__f32 a) { return a; }
+
 __IPU_NULLARY(f16v2grand, "f16v2grand", __f16v2)
 __IPU_NULLARY(f32v2grand, "f32v2grand", __f32v2)
 __IPU_NULLARY(random_bits, "urand32", __f32)

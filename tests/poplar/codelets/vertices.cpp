@@ -93,6 +93,23 @@ class CountDown : public Vertex {
   bool compute() { return *goes_on = (*count)-- > 0; }
 };
 
+class PassVectors : public Vertex {
+ public:
+  Input<Vector<int>> in;
+  Output<Vector<int>> out;
+  bool assigns;
+
+  static void reverse(const Vector<int>& from, Vector<int>& to) {
+    for (unsigned index = 0; index < from.size(); ++index)
+      to[from.size() - 1 - index] = __builtin_ipu_f16tof32(__builtin_ipu_f32tof16(from[index]));
+  }
+
+  void compute() {
+    reverse(in, out);
+    if (assigns) out = in;
+  }
+};
+
 class WorkerNumbers : public MultiVertex {
  public:
   Output<Vector<unsigned>> out;

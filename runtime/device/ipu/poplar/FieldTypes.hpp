@@ -108,6 +108,14 @@ struct Edge<Vector<T, layout, alignment, interleaved>, direction>
   // An edge is also a pointer to its vector.
   const Edge& operator*() const { return *this; }
   const Edge* operator->() const { return this; }
+
+  // The vector has the edge's own bytes, so that a function which takes a Vector can be given an edge.
+  using Whole = Vector<T, layout, alignment, interleaved>;
+  operator ElementOf<Whole, direction>&() const { return *reinterpret_cast<Whole*>(const_cast<Edge*>(this)); }
+
+  // Poplar accepts the assignment of one vector to another, but does not say whether it copies the elements
+  // or only their address. A vertex that reaches one therefore stops with a fault.
+  void operator=(const Whole&) const { __builtin_trap(); }
 };
 
 template <class T, VectorListLayout layout, unsigned alignment, bool interleaved, Direction direction>
