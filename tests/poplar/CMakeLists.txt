@@ -1,6 +1,6 @@
 tilevm_add_tests(poplar REFERENCE
-  engine_test.cpp exchange_test.cpp memory_test.cpp model.cpp quarter_test.cpp random_graph_test.cpp
-  solver_test.cpp tensor_test.cpp transpose_test.cpp vertex_test.cpp)
+  engine_test.cpp exchange_test.cpp executable_test.cpp memory_test.cpp model.cpp quarter_test.cpp
+  random_graph_test.cpp solver_test.cpp tensor_test.cpp transpose_test.cpp vertex_test.cpp)
 find_package(Boost REQUIRED)
 target_link_libraries(test_poplar PRIVATE poplar Boost::headers)
 add_dependencies(test_poplar tilevm_commands)

@@ -1,5 +1,7 @@
 // Devices, and the ways in which an Engine and its host meet.
 
+#include <gcl/Collectives.hpp>
+#include <gcl/TileAllocation.hpp>
 #include <poplar/CycleCount.hpp>
 #include <poplar/DeviceManager.hpp>
 #include <poplar/IPUModel.hpp>
@@ -52,6 +54,13 @@ TEST_CASE("what is left out is an error that says so") {
       "replication is not implemented");
   CHECK_CONTAINS(message_of<poplar::poplar_error>([] { pva::openReport("profile.pop"); }),
                  "pva is not implemented");
+  poplar::Graph graph(target);
+  Sequence program;
+  CHECK_CONTAINS(message_of<poplar::poplar_error>([&] { gcl::getMinIoTiles(graph); }),
+                 "gcl is not implemented");
+  CHECK_CONTAINS(
+      message_of<poplar::poplar_error>([&] { gcl::allGatherCrossReplica(graph, Tensor(), program, {}); }),
+      "gcl is not implemented");
 }
 
 TEST_CASE("graphs and programs can be written as text") {
@@ -64,6 +73,57 @@ TEST_CASE("graphs and programs can be written as text") {
   for (const char* part : {"s0 [shape=box, label=\"Divide\"];", "v0 [label=\"a \\\"name\\\"\"];", "s0 -> v0;",
                            "v0 -> s0;", R"([{"children":[],"name":"Divide","type":"Execute"}])"})
     CHECK_CONTAINS(text.str(), part);
+}
+
+TEST_CASE("a serialised graph lists its variables and vertices") {
+  TestGraph test;
+  const Tensor values = test.variable(poplar::FLOAT, {3}, 2, "values");
+  test.graph.setTileMapping(values[2], 1);
+  const Execute program = test.execute("Divide", 0, {{"value", values[0]}, {"divisor", values[1]}});
+  std::ostringstream json;
+  test.graph.serialize(json, {program}, poplar::SerializationFormat::JSON);
+  for (
+      const char* part :
+      {R"("computeSets":[{"name":"Divide","vertices":{"Divide":1}}])", R"("type":"Execute")",
+       R"("mapping":[{"begin":0,"end":2,"tile":2},{"begin":2,"end":3,"tile":1}],"name":"values","shape":[3])"})
+    CHECK_CONTAINS(json.str(), part);
+
+  // By RFC 8949: the tag 55799, a map of one pair, a string of one letter, and 100 in a byte of its own.
+  std::ostringstream cbor;
+  serializeToCBOR(cbor, poplar::ProfileValue::Map{{"n", 100}});
+  CHECK(cbor.str() == "\xd9\xd9\xf7\xa1\x61n\x18\x64");
+}
+
+TEST_CASE("time stamps count the cycles of the runs between them") {
+  TestGraph test;
+  const Tensor value = test.variable(poplar::FLOAT, {}, 0);
+  const poplar::Executable executable =
+      compileGraph(test.graph, {Repeat(5, test.execute("Divide", 1, {{"value", value}, {"divisor", 2}}))});
+  poplar::Engine engine(executable);
+  engine.load(test.device);
+  engine.run();
+  engine.resetExecutionProfile();
+  const poplar::Engine::TimerTimePoint start = engine.getTimeStamp();
+  engine.run(0, "", poplar::RuntimeOptions({{"target.syncMethod", "polling"}}));
+  const std::uint64_t cycles = engine.getExecutionProfile()["simulation"]["cycles"].asUint();
+  CHECK(cycles > 0);
+  CHECK_CONTAINS(engine.reportTiming(start, engine.getTimeStamp()),
+                 "on the device (" + std::to_string(cycles) + " cycles)");
+}
+
+TEST_CASE("a remote buffer's rows may be arrays, which must be large enough") {
+  TestGraph test;
+  test.graph.addRemoteBuffer("far", INT, 2, 3);
+  poplar::Engine engine = test.loaded({Sequence()});
+  std::vector<int> row{7, 8};
+  engine.copyToRemoteBuffer(gccs::ArrayRef(row), "far", 2);
+  row = {0, 0};
+  engine.copyFromRemoteBuffer<int>("far", row, 2);
+  CHECK(row == std::vector{7, 8});
+  row.pop_back();
+  CHECK_CONTAINS(
+      message_of<poplar::stream_connection_error>([&] { engine.copyFromRemoteBuffer<int>("far", row, 2); }),
+      "has rows of 8 bytes, but the host's has 4");
 }
 
 TEST_CASE("a stream goes round its buffer, and a callback may stop the run") {

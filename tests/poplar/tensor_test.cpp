@@ -127,6 +127,16 @@ TEST_CASE("reorderToSimplify sorts a tensor, and moves others alike") {
   });
 }
 
+TEST_CASE("a rearranger sorts a tensor, and can put it back") {
+  for_random_views([](RandomViews& views, const Modelled& view) {
+    const poplar::TensorRearranger rearranger = views.graph.getSimplifyingRearranger(view.tensor);
+    const Tensor sorted = rearranger.rearrange(view.tensor.flatten());
+    if (!sorted.containsAliases()) CHECK(std::ranges::is_sorted(numbers_in(sorted)));
+    CHECK(numbers_in(rearranger.undoRearrangement(sorted)) == view.elements);
+    CHECK_THROWS_AS(rearranger.rearrange(sorted.expand({0})), poplar::poplar_error);
+  });
+}
+
 TEST_CASE("clones have the original's tiles, and its order and aliases if they are asked to") {
   using Method = poplar::TensorCloneMethod;
   for_random_views([](RandomViews& views, const Modelled& view) {

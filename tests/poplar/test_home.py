@@ -67,14 +67,19 @@ def heat(tmp_path_factory):
 def test_the_headers_compile_without_warnings(tmp_path, compiler):
     if not shutil.which(compiler.split()[0], path=f"{HOME}/bin:{SYSTEM_PATH}"):
         pytest.skip("there is no such compiler")
-    headers = [f"poplar/{name}" for name in os.listdir(HOME / "include/poplar")] + ["pva/pva.hpp", "pvti/pvti.hpp"]
+    folders = ["gcl", "poplar", "pva", "pvti"]
+    headers = [f"{folder}/{name}" for folder in folders for name in os.listdir(HOME / "include" / folder)]
     (tmp_path / "all.cpp").write_text("".join(f"#include <{name}>\n" for name in headers))
     shell(tmp_path, f"{compiler} -Wall -Wextra -Wshadow -pedantic -Werror -fsyntax-only all.cpp")
 
 
-def test_what_is_left_out_stops_a_build(tmp_path):
-    result = shell(tmp_path, "clang++ -E -x c++ -include gcl/Collectives.hpp - < /dev/null", status=1)
-    assert "is not implemented in tilevm" in result.stderr
+def test_a_build_finds_the_version_and_the_other_libraries(tmp_path):
+    (tmp_path / "host.cpp").write_text(
+        """#include <poplar/Engine.hpp>
+        int main() { std::cout << std::optional(poplar::versionString()).value(); }"""
+    )
+    script = "popc --version | head -1; clang++ -std=c++17 host.cpp -lgcl -lpva -lpvti; ./a.out"
+    assert shell(tmp_path, script).stdout == "POPLAR version 3.4.0 (tilevm)\n3.4.0 (tilevm)"
 
 
 def test_the_cmake_helpers_register_each_enabled_variant(tmp_path):

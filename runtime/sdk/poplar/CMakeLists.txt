@@ -1,5 +1,5 @@
 # The home is also laid out like the Poplar SDK of this version.
-set(TILEVM_POPLAR_VERSION 3.4.0)
+set(TILEVM_POPLAR_VERSION 3.4.0 CACHE INTERNAL "")
 
 add_library(poplar SHARED
   compiler/allocator.cpp
@@ -16,6 +16,7 @@ add_library(poplar SHARED
   engine/connections.cpp
   engine/device_tiles.cpp
   engine/engine.cpp
+  engine/executable.cpp
   engine/options.cpp
   engine/runner.cpp
   engine/session.cpp
@@ -45,11 +46,15 @@ target_link_options(poplar PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,-z,nodelete")
 # This spends its time in a header-only library that is slow to optimise, and is on no hot path.
 set_source_files_properties(graph/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(engine/executable.cpp PROPERTIES COMPILE_DEFINITIONS TILEVM_VERSION="${PROJECT_VERSION}")
 
 tilevm_install_targets(poplar)
 
 foreach(folder gccs gcl poplar poplar_test pva pvti)
   tilevm_place(include/${folder} include/${folder})
+endforeach()
+foreach(library gcl pva pvti)
+  tilevm_configure(lib/lib${library}.so home/libpoplar_alias.ld)
 endforeach()
 tilevm_configure(enable.sh home/enable.sh)
 tilevm_configure(lib/cmake/poplar/poplar-config.cmake home/poplar-config.cmake)

@@ -72,7 +72,8 @@ Engine::Engine(Executable&& executable, const OptionFlags& options) {
   if (executable.compiled == nullptr) core::refuse("this Executable is empty: take one from compileGraph");
   for (const auto& [name, value] : options) executable.options.set(name, value);
   state_ = std::make_shared<core::EngineState>(
-      executable.compiled, core::settings_from(executable.options, executable.compiled->target));
+      executable.compiled, core::settings_from(executable.options, executable.compiled->target),
+      executable.options);
 }
 
 core::EngineState& Engine::state() const {
@@ -127,6 +128,24 @@ void Engine::run(unsigned program, const std::string&) {
 
 void Engine::stop() { state().must_stop = true; }
 
+Executable Engine::getExecutable() const {
+  Executable executable;
+  executable.compiled = state().graph;
+  executable.options = state().options;
+  return executable;
+}
+
+Engine::TimerTimePoint Engine::getTimeStamp() const {
+  return {std::chrono::steady_clock::now(), state().cycle};
+}
+
+std::string Engine::reportTiming(const TimerTimePoint& start, const TimerTimePoint& end) const {
+  const auto cycles = static_cast<std::int64_t>(end.cycle - start.cycle);
+  return fmt::format("{:.9f} s on the device ({} cycles), {:.6f} s on the host",
+                     static_cast<double>(cycles) / state().graph->target.getTileClockFrequency(), cycles,
+                     std::chrono::duration<double>(end.hostTime - start.hostTime).count());
+}
+
 void Engine::writeTensor(StringRef handle, const void* begin, const void* end) {
   core::copy_tensor(
       state(), state().graph->host_writes, "host write", handle, begin, end,
@@ -170,6 +189,13 @@ std::vector<std::string> Engine::listStreams() const {
   for (const auto& [handle, stream] : state().graph->host.streams)
     handles.push_back(handle + (stream.type() == DataStreamType::HostToDeviceFIFO ? '+' : '-'));
   return handles;
+}
+
+void Engine::requireRow(StringRef handle, std::size_t bytes) const {
+  if (const std::size_t needed = state().connections.remote_row(handle, 0).size(); bytes < needed)
+    core::refuse<stream_connection_error>(
+        "the remote buffer '{}' has rows of {} bytes, but the host's has {}", handle.cloneAsString(), needed,
+        bytes);
 }
 
 void Engine::copyToRemoteBuffer(const void* data, StringRef handle, std::uint64_t row, unsigned replica) {

@@ -15,6 +15,7 @@ struct EngineState {
 
   std::shared_ptr<const CompiledGraph> graph;
   EngineSettings settings;
+  poplar::OptionFlags options;
   Connections connections{graph->host};
   bool is_prepared = false;
   std::optional<DeviceTiles> tiles;

@@ -1,9 +1,10 @@
-// Graphs and programs as text for people to read. The formats are our own.
+// Graphs and programs described for people and their tools. The formats are our own.
 
 #include <fmt/format.h>
 
 #include <set>
 
+#include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/program_node.hpp"
 
@@ -63,6 +64,28 @@ std::set<std::string> arrows_of(const ComputeSetMembers& set, std::size_t id) {
   return arrows;
 }
 
+poplar::ProfileValue outline_of(const Variable& variable) {
+  using Value = poplar::ProfileValue;
+  Value::Vector mapping;
+  variable.for_each_tile({.count = variable.size}, [&](const Run& part, std::uint32_t tile) {
+    if (tile != no_tile)
+      mapping.emplace_back(
+          Value::Map{{"tile", tile}, {"begin", part.begin}, {"end", part.begin + part.count}});
+  });
+  return Value::Map{{"name", variable.name},
+                    {"type", variable.type.toString()},
+                    {"shape", Value::Vector(variable.shape.begin(), variable.shape.end())},
+                    {"isConstant", variable.is_constant},
+                    {"mapping", mapping}};
+}
+
+poplar::ProfileValue outline_of(const ComputeSetMembers& set) {
+  std::map<std::string, std::size_t> counts;
+  for (const VertexInstance* vertex : set.vertices) ++counts[vertex->type->name];
+  using Map = poplar::ProfileValue::Map;
+  return Map{{"name", set.name}, {"vertices", Map(counts.begin(), counts.end())}};
+}
+
 }  // namespace
 }  // namespace tilevm::ipu::sdk
 
@@ -70,6 +93,22 @@ namespace poplar {
 
 ProfileValue program::outlineOf(const Graph& graph, const Program& program) {
   return core::outline_of(*program.node(), *graph.scope().state);
+}
+
+std::string Graph::getSerialized(ArrayRef<program::Program> programs, SerializationFormat format) const {
+  const core::GraphState& graph = *scope().state;
+  ProfileValue::Vector variables;
+  ProfileValue::Vector sets;
+  ProfileValue::Vector outlines;
+  for (const core::Variable& variable : *graph.variables) variables.push_back(core::outline_of(variable));
+  for (const core::ComputeSetMembers& set : graph.compute_sets) sets.push_back(core::outline_of(set));
+  for (const program::Program& each : programs) outlines.push_back(outlineOf(*this, each));
+  const ProfileValue all =
+      ProfileValue::Map{{"variables", variables}, {"computeSets", sets}, {"programs", outlines}};
+  if (format == SerializationFormat::JSON) return all.toJSON();
+  core::warn(tilevm::Diagnostic::warning(
+      {}, "Graph::serialize writes a format of tilevm's own, which PopVision cannot read"));
+  return all.toCBOR();
 }
 
 std::string Graph::getComputeGraph() const {

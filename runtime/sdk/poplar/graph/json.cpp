@@ -84,6 +84,12 @@ std::string ProfileValue::toJSON(bool prettyPrint) const {
   return json_of(*this).dump(prettyPrint ? 2 : -1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+std::string ProfileValue::toCBOR() const {
+  std::string bytes;
+  nlohmann::json::to_cbor(json_of(*this), bytes);
+  return bytes;
+}
+
 StringRef OptionFlags::at(StringRef option) const {
   const iterator found = find(option);
   if (found == end())

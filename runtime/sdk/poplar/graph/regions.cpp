@@ -119,6 +119,34 @@ void append_copy(std::vector<Run>& runs, Variable& clone, const std::vector<Clon
   }
 }
 
+void require_rearrangeable(const poplar::TensorRearranger& rearranger,
+                           const std::vector<poplar::Interval>& order, const poplar::Tensor& tensor) {
+  if (!rearranger.valid()) refuse("this TensorRearranger is empty: take one from getSimplifyingRearranger");
+  std::size_t size = 0;
+  for (const poplar::Interval& interval : order) size += interval.size();
+  if (tensor.rank() != 1 || tensor.numElements() != size)
+    refuse("this TensorRearranger is for tensors of shape {{{}}}, but '{}' has {}", size,
+           tensor.getDebugStr(), tensor.shapeToString());
+}
+
+// The intervals of a flat tensor, one after another.
+poplar::Tensor permuted(const poplar::Tensor& tensor, const std::vector<poplar::Interval>& order) {
+  const View& view = tensor.view();
+  std::vector<Run> runs;
+  for (const poplar::Interval& interval : order) append_runs(runs, view, interval.begin(), interval.size());
+  return poplar::Tensor::of(view_like(view, std::move(runs), std::array{view.size()}));
+}
+
+// The intervals of a flat tensor, by their place in memory.
+std::vector<poplar::Interval> order_in_memory(const poplar::Tensor& tensor) {
+  std::vector<Appearance> found;
+  add_appearances(found, tensor, {0, tensor.numElements()});
+  sort_by_place(found);
+  std::vector<poplar::Interval> order;
+  for (const auto& [interval, index] : found) order.emplace_back(index, index + interval.count);
+  return order;
+}
+
 }  // namespace
 }  // namespace tilevm::ipu::sdk
 
@@ -165,18 +193,33 @@ void Graph::reorderToSimplify(Tensor* tensor, ArrayRef<Tensor*> others, bool) co
     if (each->rank() != 1 || each->numElements() != size)
       core::refuse("reorderToSimplify needs tensors of shape {{{}}}, but '{}' has {}", size,
                    each->getDebugStr(), each->shapeToString());
-  std::vector<core::Appearance> found;
-  add_appearances(found, *tensor, {0, size});
-  sort_by_place(found);
-  if (std::ranges::is_sorted(found, {}, &core::Appearance::index)) return;
-
+  const std::vector<Interval> order = core::order_in_memory(*tensor);
+  if (std::ranges::is_sorted(order)) return;
   // The same tensor may be listed twice.
-  for (Tensor* each : std::set(all.begin(), all.end())) {
-    const core::View& view = each->view();
-    std::vector<core::Run> runs;
-    for (const auto& [interval, index] : found) append_runs(runs, view, index, interval.count);
-    *each = Tensor::of(view_like(view, std::move(runs), std::array{size}));
+  for (Tensor* each : std::set(all.begin(), all.end())) *each = core::permuted(*each, order);
+}
+
+TensorRearranger Graph::getSimplifyingRearranger(const Tensor& tensor) const {
+  return TensorRearranger(core::order_in_memory(tensor.flatten()));
+}
+
+Tensor TensorRearranger::rearrange(const Tensor& tensor) const {
+  core::require_rearrangeable(*this, order_, tensor);
+  return core::permuted(tensor, order_);
+}
+
+Tensor TensorRearranger::undoRearrangement(const Tensor& tensor) const {
+  core::require_rearrangeable(*this, order_, tensor);
+  // Where each interval of the original has gone, by its beginning.
+  std::map<std::size_t, Interval> moved;
+  for (std::size_t next = 0; const Interval& interval : order_) {
+    moved[interval.begin()] = {next, next + interval.size()};
+    next += interval.size();
   }
+  std::vector<Interval> order;
+  order.reserve(moved.size());
+  for (const auto& [begin, interval] : moved) order.push_back(interval);
+  return core::permuted(tensor, order);
 }
 
 Tensor Graph::findUnbroadcastTensor(const Tensor& tensor) const {

@@ -89,7 +89,7 @@ Bytes to_device(const poplar::Type& type, const void* values, const poplar::Type
 
 namespace poplar {
 
-constinit const Type BOOL(core::index_of_type("bool")), CHAR(core::index_of_type("char")),
+constinit Type BOOL(core::index_of_type("bool")), CHAR(core::index_of_type("char")),
     UNSIGNED_CHAR(core::index_of_type("unsigned char")), SIGNED_CHAR(core::index_of_type("signed char")),
     UNSIGNED_SHORT(core::index_of_type("unsigned short")), SHORT(core::index_of_type("short")),
     UNSIGNED_INT(core::index_of_type("unsigned int")), INT(core::index_of_type("int")),

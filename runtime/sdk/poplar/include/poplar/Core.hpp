@@ -3,10 +3,11 @@
 // What the headers of tilevm's Poplar library share. They are written in C++11, and do all their work on
 // streams inline, since a self-contained libpoplar has a C++ library of its own whose locales differ.
 
-// Hosts count on getting <cassert> with any of the headers.
+// Hosts count on getting <cassert> and <memory> with any of the headers.
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #if defined(_GLIBCXX_USE_CXX11_ABI) && !_GLIBCXX_USE_CXX11_ABI

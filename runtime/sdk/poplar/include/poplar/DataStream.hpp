@@ -2,12 +2,11 @@
 
 // The channels through which a running program exchanges data with its host.
 
+#include <poplar/DataStreamType.hpp>
+#include <poplar/ReplicatedStreamMode.hpp>
 #include <poplar/Type.hpp>
 
 namespace poplar {
-
-enum class DataStreamType { HostToDeviceFIFO, DeviceToHostFIFO, HostToDeviceBuffer, DeviceToHostBuffer };
-enum class ReplicatedStreamMode { REPLICATE, BROADCAST };
 
 class DataStream {
  public:

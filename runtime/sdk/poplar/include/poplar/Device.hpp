@@ -28,6 +28,12 @@ class Device {
   std::vector<unsigned> getDriverIDs() const { return ipus_; }
   bool supportsRemoteBuffers() const { return true; }
 
+  bool hasGateway() const { return false; }
+  // The attributes are those of a card, such as its temperature, and an emulated device has none.
+  std::map<std::string, std::string> getAttributes() const { return {}; }
+  // Loading an Engine resets its tiles.
+  void reset() const {}
+
   bool attach() const { return is_attached_ = true; }
   void detach() const { is_attached_ = false; }
   bool isAttached() const { return is_attached_; }

@@ -7,6 +7,7 @@
 #include <poplar/Executable.hpp>
 #include <poplar/Graph.hpp>
 #include <poplar/HostFunctionCallback.hpp>
+#include <poplar/RuntimeOptions.hpp>
 #include <poplar/StreamCallback.hpp>
 
 namespace pva {
@@ -27,8 +28,10 @@ class Engine {
   using ProgressFunc = poplar::ProgressFunc;
 
   Engine(Executable&& executable, const OptionFlags& options = {});
+  Engine(const Executable& executable, const OptionFlags& options = {})
+      : Engine(Executable(executable), options) {}
   Engine(const std::shared_ptr<Executable>& executable, const OptionFlags& options = {})
-      : Engine(Executable(*executable), options) {}
+      : Engine(*executable, options) {}
   Engine(const Graph& graph, ArrayRef<program::Program> programs, const OptionFlags& options = {},
          ProgressFunc progress = ProgressFunc(), const DebugContext& context = {})
       : Engine(compileGraph(graph, programs, options, progress, context)) {}
@@ -44,6 +47,7 @@ class Engine {
 
   // Loading gives every variable its initial value, or zero.
   void prepare(const Device& device);
+  void prepare(const Device& device, const RuntimeOptions&) { prepare(device); }
   void deploy();
   void load(const Device& device) {
     prepare(device);
@@ -51,12 +55,26 @@ class Engine {
   }
   // A fault on a tile throws application_runtime_error, with the line, the tile and the compute set.
   void run(unsigned program = 0, const std::string& debugName = "");
+  void run(unsigned program, const std::string& debugName, const RuntimeOptions&) { run(program, debugName); }
   void loadAndRun(const Device& device, unsigned program = 0) {
     load(device);
     run(program);
   }
   // Ends the present run after its present step. A callback or another thread may call this.
   void stop();
+
+  // The same as Executable::serialize.
+  void serializeExecutable(std::ostream& out) const { getExecutable().serialize(out); }
+  OptionFlags getEngineOptions() const { return getExecutable().options; }
+
+  // A moment by the host's clock and by the tiles' cycle counter, which counts only while a program runs.
+  struct TimerTimePoint {
+    std::chrono::steady_clock::time_point hostTime;
+    std::uint64_t cycle;
+  };
+  TimerTimePoint getTimeStamp() const;
+  // A line of text with the time between two moments, on the device and on the host.
+  std::string reportTiming(const TimerTimePoint& start, const TimerTimePoint& end) const;
 
   // Tensors that the graph has given a handle. Data is in the device's format, and is not converted.
 
@@ -104,6 +122,18 @@ class Engine {
 
   void copyToRemoteBuffer(const void* data, StringRef handle, std::uint64_t row, unsigned replica = 0);
   void copyFromRemoteBuffer(StringRef handle, void* data, std::uint64_t row, unsigned replica = 0);
+  // These check that the host's elements have room for a row.
+  template <class T>
+  void copyToRemoteBuffer(gccs::ArrayRef<T> data, StringRef handle, std::uint64_t row, unsigned replica = 0) {
+    requireRow(handle, data.size() * sizeof(T));
+    copyToRemoteBuffer(data.data(), handle, row, replica);
+  }
+  template <class T>
+  void copyFromRemoteBuffer(StringRef handle, gccs::ArrayRef<T> data, std::uint64_t row,
+                            unsigned replica = 0) {
+    requireRow(handle, data.size() * sizeof(T));
+    copyFromRemoteBuffer(handle, data.data(), row, replica);
+  }
 
   // The vertices' printf goes to standard output, and PrintTensor to standard error, unless these are called.
   void setPrintStream(std::ostream& out) {
@@ -129,6 +159,8 @@ class Engine {
 
  private:
   core::EngineState& state() const;
+  Executable getExecutable() const;
+  void requireRow(StringRef handle, std::size_t bytes) const;
   std::string getProfileSummary() const;
   void setProfiling(bool isOn);
   void setPrinter(bool forTensors, std::function<void(const std::string&)> print);

@@ -9,15 +9,22 @@
 #include <numeric>
 #include <poplar/CodeletFileType.hpp>
 #include <poplar/Device.hpp>
+#include <poplar/FunctionBufferMappingType.hpp>
 #include <poplar/PerfEstimateFunc.hpp>
 #include <poplar/Program.hpp>
 #include <poplar/SerializationFormat.hpp>
 #include <poplar/TensorCloneMethod.hpp>
+#include <poplar/TensorRearranger.hpp>
 #include <poplar/VariableMappingMethod.hpp>
 #include <set>
 #include <sstream>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
+// Up to GCC 10, the containers' headers bring this one with them.
+#if __cplusplus >= 201703L
+#include <optional>
+#endif
 
 namespace poplar {
 
@@ -95,6 +102,15 @@ class Graph {
                    CodeletFileType type = CodeletFileType::CppSource, StringRef targetName = "") {
     addCodeletText(source.str(), type, compileFlags, targetName);
   }
+  void addCodelets(std::stringstream& source, StringRef compileFlags, std::ostream& errors,
+                   CodeletFileType type = CodeletFileType::CppSource, StringRef targetName = "") {
+    try {
+      addCodelets(source, compileFlags, type, targetName);
+    } catch (const graph_program_compilation_error& error) {
+      errors << error.what();
+      throw;
+    }
+  }
   bool hasCodelet(StringRef vertexType) const;
 
   // Variables and constants. Only QUARTER uses the metadata, and gets a new variable for it if there is none.
@@ -148,6 +164,12 @@ class Graph {
                      const DebugContext& context = {}) {
     return addConstant(type, metadata, shape, values, TypeTraits::make<T>(), false, context);
   }
+  template <class T>
+  Tensor addConstant(const Type& type, const Tensor& metadata, Shape shape, ArrayRef<T> values,
+                     const DebugContext& context = {}) {
+    requireValues(shape, values.size(), context);
+    return addConstant(type, metadata, shape, values.data(), context);
+  }
   Tensor addConstantHalf(const Type& type, Shape shape, std::uint16_t bits,
                          const DebugContext& context = {}) {
     return addConstant(type, shape, &bits, TypeTraits::makeHalf(), true, context);
@@ -174,6 +196,12 @@ class Graph {
       TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES,
       TensorCloneDuplicationMethod duplication = TensorCloneDuplicationMethod::DUPLICATE_BY_OUTER_DIMENSION) {
     return cloneN(tensor.elementType(), tensor, count, context, method, duplication);
+  }
+  Tensor cloneN(
+      const Tensor& metadata, const Tensor& tensor, std::size_t count, const DebugContext& context = {},
+      TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES,
+      TensorCloneDuplicationMethod duplication = TensorCloneDuplicationMethod::DUPLICATE_BY_OUTER_DIMENSION) {
+    return cloneN(tensor.elementType(), metadata, tensor, count, context, method, duplication);
   }
   Tensor clone(const Type& type, const Tensor& tensor, const DebugContext& context = {},
                TensorCloneMethod method = TensorCloneMethod::PRESERVE_ORDER_UNLESS_ALIASES) {
@@ -245,6 +273,8 @@ class Graph {
       std::vector<std::size_t>* aliases = nullptr) const;
   // Puts a flat tensor's elements in their order in memory, and moves those of the others alike.
   void reorderToSimplify(Tensor* tensor, ArrayRef<Tensor*> others, bool requireSimplestOrder = true) const;
+  // The same permutation, to keep.
+  TensorRearranger getSimplifyingRearranger(const Tensor& tensor) const;
   // Cuts each dimension along which the tensor only repeats itself down to size 1.
   Tensor findUnbroadcastTensor(const Tensor& tensor) const;
 
@@ -304,6 +334,9 @@ class Graph {
   // Functions, and the ways to and from the host. The flags and options only steer Graphcore's optimiser.
 
   Function addFunction(const program::Program& body);
+  FunctionBuffer addFunctionBuffer(const Function& function, FunctionBufferMappingType) {
+    return FunctionBuffer(function.getId());
+  }
   HostFunction addHostFunction(StringRef handle, ArrayRef<HostFunctionArgument> inputs,
                                ArrayRef<HostFunctionArgument> outputs);
   void createHostWrite(StringRef handle, const Tensor& tensor, bool rearrangeOnHost = false);
@@ -317,10 +350,11 @@ class Graph {
                                std::size_t repeats = 1, bool rearrangeOnHost = false,
                                bool optimiseMemory = false);
 
-  void serialize(std::ostream&, SerializationFormat) const { throwNotImplemented("Graph::serialize"); }
-  void serialize(std::ostream&, ArrayRef<program::Program>, SerializationFormat) const {
-    throwNotImplemented("Graph::serialize");
+  // Lists the variables, compute sets and programs in a layout of tilevm's own, as JSON or else as CBOR.
+  void serialize(std::ostream& out, ArrayRef<program::Program> programs, SerializationFormat format) const {
+    out << getSerialized(programs, format);
   }
+  void serialize(std::ostream& out, SerializationFormat format) const { serialize(out, {}, format); }
   void serializeTensors(std::ostream&, ArrayRef<Tensor>, SerializationFormat) const {
     throwNotImplemented("Graph::serializeTensors");
   }
@@ -341,6 +375,7 @@ class Graph {
  private:
   Graph withTiles(std::vector<unsigned> tiles, unsigned numIPUs) const;
   std::string getComputeGraph() const;
+  std::string getSerialized(ArrayRef<program::Program> programs, SerializationFormat format) const;
   void addCodeletText(const std::string& source, CodeletFileType type, StringRef compileFlags,
                       StringRef targetName);
   void requireValues(Shape shape, std::size_t count, const DebugContext& context) const;

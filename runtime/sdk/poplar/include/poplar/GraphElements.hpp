@@ -65,6 +65,11 @@ class Function : public NumberedElement<Function> {
   using NumberedElement::NumberedElement;
 };
 
+class FunctionBuffer : public NumberedElement<FunctionBuffer> {
+ public:
+  using NumberedElement::NumberedElement;
+};
+
 class HostFunction : public NumberedElement<HostFunction> {
  public:
   using NumberedElement::NumberedElement;

@@ -49,6 +49,7 @@ class ProfileValue {
   std::int64_t sumInt() const { return static_cast<std::int64_t>(sumDouble()); }
   std::uint64_t sumUint() const { return static_cast<std::uint64_t>(sumDouble()); }
   std::string toJSON(bool prettyPrint = false) const;
+  std::string toCBOR() const;
 
  private:
   const ProfileValue& expect(Type type) const;
@@ -64,8 +65,9 @@ inline void serializeToJSON(std::ostream& out, const ProfileValue& value, bool p
   out << value.toJSON(prettyPrint);
 }
 
-inline void serializeToCBOR(std::ostream&, const ProfileValue&, bool = true) {
-  throwNotImplemented("serializeToCBOR");
+// The tag is CBOR's 55799, which marks a file as CBOR.
+inline void serializeToCBOR(std::ostream& out, const ProfileValue& value, bool withTag = true) {
+  out << (withTag ? "\xd9\xd9\xf7" : "") << value.toCBOR();
 }
 
 }  // namespace poplar

@@ -122,6 +122,8 @@ class Copy : public Program {
   // `rows` holds the number of the buffer's row for each row of the tensor.
   Copy(const RemoteBuffer& buffer, Tensor destination, Tensor rows, const DebugContext& context = {});
   Copy(Tensor source, const RemoteBuffer& buffer, Tensor rows, const DebugContext& context = {});
+  // A function's code always stays on the tiles, so there is nothing to load.
+  Copy(const FunctionBuffer&, const Function&, const DebugContext& = {}) {}
 };
 
 class CrossReplicaCopy : public Program {

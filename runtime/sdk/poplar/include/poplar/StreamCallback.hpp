@@ -21,6 +21,8 @@ class StreamCallback {
   virtual void invalidatePrefetched() {}
 };
 
+using StreamCallbackBase = StreamCallback;
+
 class LegacyStreamCallback : public StreamCallback {
  public:
   Result prefetch(void*) final { return Result::NotAvailable; }

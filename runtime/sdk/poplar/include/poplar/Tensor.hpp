@@ -4,6 +4,7 @@
 // takes a time that does not grow with the number of elements. A bad index or shape throws index_error or
 // tensor_creation_error.
 
+#include <iostream>
 #include <memory>
 #include <poplar/Interval.hpp>
 #include <poplar/Type.hpp>
@@ -94,6 +95,8 @@ class Tensor {
       out << " variable " << region.var.id << ' ' << region.interval;
     return out;
   }
+  void dump() const { output(std::cerr) << '\n'; }
+  void dumpRegions() const { outputRegions(std::cerr) << '\n'; }
 
   // Whether both have the same type, shape and elements.
   bool operator==(const Tensor& other) const;

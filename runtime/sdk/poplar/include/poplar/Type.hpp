@@ -37,8 +37,9 @@ class Type {
 
 inline std::ostream& operator<<(std::ostream& out, const Type& type) { return out << type.toString(); }
 
-extern const Type BOOL, CHAR, UNSIGNED_CHAR, SIGNED_CHAR, UNSIGNED_SHORT, SHORT, UNSIGNED_INT, INT,
-    UNSIGNED_LONG, LONG, UNSIGNED_LONGLONG, LONGLONG, QUARTER, QUARTER_METADATA, HALF, FLOAT;
+// These never change, but hosts bind references to them that are not const.
+extern Type BOOL, CHAR, UNSIGNED_CHAR, SIGNED_CHAR, UNSIGNED_SHORT, SHORT, UNSIGNED_INT, INT, UNSIGNED_LONG,
+    LONG, UNSIGNED_LONGLONG, LONGLONG, QUARTER, QUARTER_METADATA, HALF, FLOAT;
 
 template <class T>
 struct equivalent_device_type;

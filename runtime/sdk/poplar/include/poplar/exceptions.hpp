@@ -55,11 +55,29 @@ POPLAR_DEFINE_ERROR(runtime_error, poplar_error);
 POPLAR_DEFINE_ERROR(application_runtime_error, runtime_error);
 // These stand for failures of the hardware, so hosts may catch them but the emulator never throws one.
 POPLAR_DEFINE_ERROR(system_runtime_error, runtime_error);
-POPLAR_DEFINE_ERROR(recoverable_runtime_error, system_runtime_error);
 POPLAR_DEFINE_ERROR(unknown_runtime_error, system_runtime_error);
 POPLAR_DEFINE_ERROR(unrecoverable_runtime_error, system_runtime_error);
 
 #undef POPLAR_DEFINE_ERROR
+
+enum class RecoveryAction { IPU_RESET, LINK_RESET, PARTITION_RESET, FULL_RESET };
+
+inline std::string toString(RecoveryAction action) {
+  const char* const names[] = {"IPU_RESET", "LINK_RESET", "PARTITION_RESET", "FULL_RESET"};
+  return names[static_cast<int>(action)];
+}
+
+// The emulator never throws this one either.
+struct recoverable_runtime_error : system_runtime_error {
+  recoverable_runtime_error(RecoveryAction action, const std::string& message)
+      : system_runtime_error(message), action_(action) {
+    type = "recoverable_runtime_error";
+  }
+  RecoveryAction getRecoveryAction() const { return action_; }
+
+ private:
+  RecoveryAction action_;
+};
 
 struct graph_memory_allocation_error : poplar_error {
   explicit graph_memory_allocation_error(const std::string& message) : poplar_error(message) {

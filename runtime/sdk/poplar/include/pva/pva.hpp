@@ -97,7 +97,20 @@ struct Graph {
   PVA_QUERY(std::size_t, numComputeSets)
 };
 
+struct Target {
+  PVA_QUERY(std::uint64_t, numIPUs)
+  PVA_QUERY(std::uint64_t, numTiles)
+  PVA_QUERY(std::uint64_t, tilesPerIpu)
+  PVA_QUERY(std::uint64_t, bytesPerTile)
+  PVA_QUERY(double, clockFrequency)
+};
+
+struct PoplarVersion {
+  PVA_QUERY(std::string, string)
+};
+
 struct CompilationReport {
+  PVA_QUERY(Target, target)
   PVA_QUERY(Graph, graph)
   PVA_QUERY(std::vector<Tile>, tiles)
   PVA_QUERY(std::vector<ComputeSet>, computeSets)
@@ -115,6 +128,7 @@ struct ExecutionReport {
 };
 
 struct Report {
+  PVA_QUERY(PoplarVersion, poplarVersion)
   PVA_QUERY(CompilationReport, compilation)
   PVA_QUERY(ExecutionReport, execution)
 };

@@ -22,6 +22,11 @@ struct TraceChannel {
   bool enabled;
 };
 
+// The channels that every host has.
+static TraceChannel traceDrivers("Drivers");
+static TraceChannel tracePoplar("Poplar");
+static TraceChannel traceFramework("Framework");
+
 inline bool checkTraceChannel(const TraceChannel*) { return false; }
 inline void enableTraceChannel(TraceChannel* channel) { channel->enabled = true; }
 inline void disableTraceChannel(TraceChannel* channel) { channel->enabled = false; }
@@ -39,9 +44,20 @@ class Tracepoint {
   // With a destructor, a variable that is never used draws no warning.
   ~Tracepoint() {}
 
-  static void begin(TraceChannel*, const std::string&) {}
-  static void end(TraceChannel*, const std::string&) {}
-  static void event(TraceChannel*, const std::string&) {}
+  static void begin(TraceChannel*, const std::string&, const Metadata* = nullptr) {}
+  static void end(TraceChannel*, const std::string&, const Metadata* = nullptr) {}
+  static void event(TraceChannel*, const std::string&, const Metadata* = nullptr) {}
+};
+
+// A line of a chart in the trace.
+struct Series {
+  void add(double) {}
+};
+
+struct Graph {
+  Graph(const std::string& /*name*/, const std::string& /*unit*/) {}
+
+  Series addSeries(const std::string&) { return {}; }
 };
 
 }  // namespace pvti
