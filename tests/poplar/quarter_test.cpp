@@ -121,7 +121,7 @@ TEST_CASE("poplar_test moves numbers and metadata to a tensor and back") {
                     in.get());
   engine.run();
   boost::multi_array<double, 1> result(boost::extents[3]);
-  poplar_test::copy(target, FLOAT, out.get(), result);
+  poplar_test::copy(target, FLOAT, out.get(), result);  // NOLINT(cppcoreguidelines-slicing): it takes a view
   CHECK(std::vector(result.begin(), result.end()) == std::vector{5.0, 8.0, -0.375});
 }
 

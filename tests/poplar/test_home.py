@@ -156,7 +156,7 @@ def test_an_uncaught_fault_still_leaves_the_files(tmp_path):
           const poplar::Device device = poplar::Device::createCPUDevice();
           poplar::Graph graph(device);
           graph.addCodelets("a.cpp");
-          const poplar::Tensor out = graph.addVariable(poplar::INT, {}, poplar::VariableMappingMethod::LINEAR);
+          const auto out = graph.addVariable(poplar::INT, {}, poplar::VariableMappingMethod::LINEAR);
           const poplar::ComputeSet set = graph.addComputeSet();
           graph.setTileMapping(graph.addVertex(set, "Answer", {{"out", out}}), 0);
           poplar::Engine(graph, poplar::program::Execute(set)).loadAndRun(device);
