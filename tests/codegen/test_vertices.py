@@ -113,6 +113,7 @@ GUARDED = """
 #include <ipu_intrinsics>
 volatile float zero = 0, negative = -1, huge = 1e30F, missing = NAN, sink;
 volatile int count = 3;
+volatile double wide;
 template <class T> T inverse(T x) { return 1 / x; }
 struct Guarded : Vertex { void compute() {
   ipu::uput<CSR_W_FP_CTL__INDEX>(7);
@@ -128,6 +129,9 @@ struct Guarded : Vertex { void compute() {
   count = !std::isnan(w) && w > 0 ? 2 : 3;
   for (int i = 0, n = count; i < n; ++i)
     if (zero != 0) sink = y / x + ipu::rsqrt(y);
+  wide = double(y) / double(x), sink = x != 0 ? y / x : 0;
+  const float large = z * 1e-18F;
+  wide = (long long)large, count = large < 1e9F ? int(large) : 3;
   if (x > 0) sink = z / x;
   if (count < 3) sink = z / x;
   if (UNGUARDED) sink = z / x;

@@ -62,6 +62,9 @@ void pin_operand(Instruction& operation) {
   if (const auto* comparison = dyn_cast<CmpInst>(&operation)) variant = comparison->getPredicate();
   IRBuilder<> builder(&operation);
   SmallVector<Value*> arguments{*pinned, builder.getInt32(operation.getOpcode()), builder.getInt32(variant)};
+  // An operation on wider types does not show that the narrow one is safe.
+  for (const Type* type : {pinned->get()->getType(), operation.getType()})
+    arguments.push_back(builder.getInt32(type->getScalarSizeInBits()));
   append_range(arguments, operands);
   pinned->set(make_pin(builder, arguments));
 }
