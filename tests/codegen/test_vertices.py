@@ -129,6 +129,7 @@ struct Guarded : Vertex { void compute() {
   count = !std::isnan(w) && w > 0 ? 2 : 3;
   for (int i = 0, n = count; i < n; ++i)
     if (zero != 0) sink = y / x + ipu::rsqrt(y);
+  for (int i = 0, n = count; i < n && zero != 0; ++i) sink = 2 / x;
   wide = double(y) / double(x), sink = x != 0 ? y / x : 0;
   const float large = z * 1e-18F;
   wide = (long long)large, count = large < 1e9F ? int(large) : 3;

@@ -96,6 +96,8 @@ class Passes : public TargetPassConfig {
       addPass(make_counted_loops_pass(most_repeats_));
     }
     TargetPassConfig::addIRPasses();
+    // Pins stay until here, since putting a loop into its simple form also lifts operations out of it.
+    addPass(make_pin_removal_pass());
   }
 
   bool addInstSelector() override {

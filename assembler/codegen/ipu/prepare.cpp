@@ -200,7 +200,6 @@ void prepare_for_selection(Module& module) {
   refuse_initialisers(module);
   inline_tanh(module);
   for (Function& function : module) {
-    Ipu::remove_pins(function);
     if (!Ipu::on_supervisor(function)) narrow_extremes(function);
     refuse_queries(function);
     pass_constants_to_assembly(function);

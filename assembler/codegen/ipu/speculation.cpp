@@ -114,6 +114,26 @@ struct LoosenPins : PassInfoMixin<LoosenPins> {
   }
 };
 
+class RemovePins : public FunctionPass {
+ public:
+  RemovePins() : FunctionPass(id) {}
+
+  StringRef getPassName() const override { return "Remove pins"; }
+
+  bool runOnFunction(Function& function) override {
+    const SmallVector<WeakVH> pins = pins_in(function);
+    for (Value* pin : pins) {
+      if (!pin) continue;
+      pin->replaceAllUsesWith(cast<CallInst>(pin)->getArgOperand(0));
+      RecursivelyDeleteTriviallyDeadInstructions(pin);
+    }
+    return !pins.empty();
+  }
+
+ private:
+  static inline char id;
+};
+
 }  // namespace
 
 bool is_pin(const Value* value) {
@@ -121,13 +141,7 @@ bool is_pin(const Value* value) {
   return isa<Function>(value) && value->getName().starts_with(pin_prefix);
 }
 
-void remove_pins(Function& function) {
-  for (Value* pin : pins_in(function)) {
-    if (!pin) continue;
-    pin->replaceAllUsesWith(cast<CallInst>(pin)->getArgOperand(0));
-    RecursivelyDeleteTriviallyDeadInstructions(pin);
-  }
-}
+FunctionPass* make_pin_removal_pass() { return new RemovePins; }
 
 }  // namespace llvm::Ipu
 

@@ -121,8 +121,8 @@ void register_printer(Target& target);
 
 // A pin, or a call of one, as speculation.cpp explains.
 bool is_pin(const Value* value);
-void remove_pins(Function& function);
 
+FunctionPass* make_pin_removal_pass();
 FunctionPass* make_counted_loops_pass(std::uint32_t most_repeats);
 FunctionPass* make_instruction_selector(TargetMachine& machine);
 FunctionPass* make_bundles_pass();
