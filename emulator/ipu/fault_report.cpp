@@ -38,7 +38,10 @@ void report_failed_vertex(Tile& tile, const LaunchSetup& setup) {
   if (setup.vertex.empty()) return;
   for (Context& context : tile.contexts) {
     const bool was_started = setup.in_supervisor ? context.is_supervisor() : context.id() < setup.workers;
-    if (!was_started || context.registers.read<Word>(reg::m0) != 0) continue;
+    // A worker's result is its exit status, and the first false one ended the consensus.
+    const bool has_failed = setup.in_supervisor ? context.registers.read<Word>(reg::m0) == 0
+                                                : context.ready_at == tile.consensus_until;
+    if (!was_started || !has_failed) continue;
     context.fail(
         setup.entry,
         Diagnostic::error({}, "the vertex '{}' failed", setup.vertex).help("its 'compute' returned false"));

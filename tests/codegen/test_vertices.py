@@ -163,6 +163,13 @@ def test_a_result_of_false_is_a_fault(text: str, context: str, engine: str) -> N
         device.launch(**device.allocate_vertex("state", "Check", {}))
 
 
+@pytest.mark.parametrize("m0, leave, status", [(0, "exitz", 0), (1, "exitnz", 3)])
+def test_a_workers_result_is_its_exit_status(m0: int, leave: str, status: int) -> None:
+    body = f'asm volatile("setzi $m0, {m0}; {leave} $mzero" ::: "$m0");'
+    source = write_codelet(f"struct Leave : Vertex {{ void compute() {{ {body} }} }};")
+    command("tilevm", "run", source, status=status)
+
+
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_missing_return_is_a_success(level: str) -> None:
     source = write_codelet("volatile int bad; struct Lax : Vertex { bool compute() { if (bad) return 0; } };")
