@@ -298,6 +298,7 @@ class VertexFinder : public clang::SemaConsumer {
         generator_.GetAddrOfGlobal(compute, false);
         found.compute = generator_.GetMangledName(compute);
       }
+      vertex.is_external = !compute->isDefined();
     }
     found_.push_back(std::move(found));
   }

@@ -157,9 +157,13 @@ std::vector<Vertex> vertices_of(const Program& program) {
   std::set<std::string_view> entries;
   for (const Symbol& symbol : program.symbols) entries.insert(symbol.name);
   std::vector<Vertex> vertices;
-  // Several files may describe the same class.
-  for (Vertex& vertex : decode_vertices(section->contents))
+  // Several files may describe the same class, and just one of them define its `compute`.
+  std::set<std::string> compiled;
+  for (Vertex& vertex : decode_vertices(section->contents)) {
+    if (!vertex.is_external) compiled.insert(vertex.name);
     if (entries.erase(vertex.entry()) != 0) vertices.push_back(std::move(vertex));
+  }
+  for (Vertex& vertex : vertices) vertex.is_external = !compiled.contains(vertex.name);
   return vertices;
 }
 

@@ -170,6 +170,13 @@ def test_a_workers_result_is_its_exit_status(m0: int, leave: str, status: int) -
     command("tilevm", "run", source, status=status)
 
 
+def test_a_compute_that_is_only_declared_has_no_result() -> None:
+    source = write_codelet("struct Bare : SupervisorVertex { bool compute(); };")
+    entry = "__runCodelet_Bare"
+    Path("bare.s").write_text(f".text\n.supervisor\n.globl {entry}\n{entry}:\n  setzi $m0, 0\n  br $lr\n")
+    command("tilevm", "run", compiled(source, Path(), "bare.s"))
+
+
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_missing_return_is_a_success(level: str) -> None:
     source = write_codelet("volatile int bad; struct Lax : Vertex { bool compute() { if (bad) return 0; } };")
