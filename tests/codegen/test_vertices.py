@@ -177,6 +177,11 @@ def test_a_compute_that_is_only_declared_has_no_result() -> None:
     command("tilevm", "run", compiled(source, Path(), "bare.s"))
 
 
+def test_uput_takes_any_integer() -> None:
+    body = 'ipu::uput<CSR_W_FP_CTL__INDEX>(5UL); printf("%u", ipu::uget<CSR_W_FP_CTL__INDEX>());'
+    assert printed_by(body, "#include <ipu_intrinsics>") == "5"
+
+
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_missing_return_is_a_success(level: str) -> None:
     source = write_codelet("volatile int bad; struct Lax : Vertex { bool compute() { if (bad) return 0; } };")

@@ -214,6 +214,10 @@ __IPU_INLINE void __builtin_ipu_uput(unsigned value, unsigned index) {
 __IPU_INLINE void __builtin_ipu_uput(int value, unsigned index) {
   __builtin_ipu_uput(unsigned(value), index);
 }
+template <class Integer, class = char[__is_integral(Integer) ? 1 : -1]>
+__IPU_INLINE void __builtin_ipu_uput(Integer value, unsigned index) {
+  __builtin_ipu_uput(unsigned(value), index);
+}
 __IPU_INLINE void __builtin_ipu_uput(__f32 value, unsigned index) { __builtin_ipu_uputf(value, index); }
 __IPU_INLINE void __builtin_ipu_ld64putcs(unsigned index) {
   asm volatile("ld64putcs %0" ::"i"(index) : "memory");
