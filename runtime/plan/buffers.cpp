@@ -155,8 +155,10 @@ std::vector<AddressRange> Buffers::ranges_to_avoid(const std::string& name, cons
               declared != buffers_.end() ? locate(declared->second, 0) : machine_.locate(0, rival)) {
         ranges.push_back(units_of(at->address, at->address + at->size));
       } else if (spec != plan.buffers.end()) {
+        const bool is_interleaved = std::ranges::count(separation.interleaved, rival) != 0;
+        const std::string place = spec->place.empty() && is_interleaved ? "region1" : spec->place;
         for (const FreeArea& area : machine_.free_areas())
-          if (area.name == spec->place) ranges.push_back(units_of(area.begin, area.end));
+          if (area.name == place) ranges.push_back(units_of(area.begin, area.end));
       }
     }
   }

@@ -33,9 +33,14 @@ std::vector<Separation> separations_of(const ipu::Vertex& vertex, const VertexCa
     return std::ranges::find(call.fields, field.name, &VertexCall::Field::name);
   };
   std::vector<Separation> separations;
-  for (const auto& [unit, first, second] : vertex.constraints)
-    if (first != second && edge_at(first) != call.fields.end() && edge_at(second) != call.fields.end())
-      separations.push_back({unit, *edge_at(first), *edge_at(second)});
+  for (const auto& [unit, first, second] : vertex.constraints) {
+    if (first == second || edge_at(first) == call.fields.end() || edge_at(second) == call.fields.end())
+      continue;
+    Separation& separation = separations.emplace_back(Separation{unit, *edge_at(first), *edge_at(second)});
+    for (const std::uint32_t field : {first, second})
+      if (vertex.fields[field].interleaved)
+        std::ranges::copy(edge_at(field)->values, std::back_inserter(separation.interleaved));
+  }
   return separations;
 }
 

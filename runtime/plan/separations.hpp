@@ -19,6 +19,8 @@ struct Separation {
   ipu::MemoryConstraint::Unit unit;
   // The two edges, with their buffers' names.
   VertexCall::Field first, second;
+  // The buffers of those edges that must lie in interleaved memory.
+  std::vector<std::string> interleaved;
 
   // The whole banks or regions in which a range lies. A pair of interleaved banks counts as one.
   AddressRange units_of(const Chip& chip, AddressRange range) const;

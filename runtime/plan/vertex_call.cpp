@@ -165,7 +165,7 @@ void check_separation(Buffers& buffers, const Separation& separation) {
     }
     return units;
   };
-  const auto& [unit, first, second] = separation;
+  const auto& [unit, first, second, interleaved] = separation;
   const std::string_view noun = unit == ipu::MemoryConstraint::Unit::bank ? "bank" : "region";
   const std::vector<AddressRange> own = units_of(first);
   const std::vector<AddressRange> others = units_of(second);

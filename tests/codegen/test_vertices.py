@@ -215,6 +215,18 @@ def test_a_run_files_buffers_keep_to_constraints(places: dict[str, str], status:
     assert ("share a region" in command("tilevm", "run", ".", status=status).stderr) == (status != 0)
 
 
+def test_a_buffer_leaves_interleaved_memory_to_a_later_rival() -> None:
+    source = write_codelet("""struct [[poplar::constraint("region(*a) != region(*b)")]] Apart : Vertex {
+      Input<int> a;
+      Input<Vector<int, VectorLayout::SPAN, 16, true>> b;
+      bool compute() { return unsigned(&*a) < TMEM_REGION1_BASE_ADDR; }
+    };""")
+    Path("run.toml").write_text(f"""sources = ["{source}"]
+        launch = [{{vertex = "Apart", fields = {{a = "a", b = "b"}}}}]
+        buffer = [{{name = "a", type = "i32", count = 1}}, {{name = "b", type = "i32", count = 4}}]""")
+    command("tilevm", "run", ".")
+
+
 def test_printf_counts_what_it_prints(capfd: pytest.CaptureFixture[str]) -> None:
     """The host's C library makes the text, and the tile the count."""
     numbers = ("0.0, -0.0, 0.5, 1.5, 2.5, 9.5, 9.9999995, 99999.95, 999999.5, 1e6, 1e-4, "
