@@ -22,6 +22,19 @@ int quarter_bits_of(double value, QuarterMetadata metadata) {
   return bits;
 }
 
+Tensor constant_quarter(poplar::Graph& graph, float value, int scale) {
+  const Tensor quarter =
+      graph.addConstant(QUARTER, createConstantMetadataTensor(graph, Format::F143, scale), {1}, &value);
+  graph.setTileMapping(quarter, 1);
+  return quarter;
+}
+
+std::vector<float> widened(TestGraph& test, Sequence program, const Tensor& quarters) {
+  const Tensor out = test.variable(FLOAT, quarters.shape(), 0);
+  program.add(test.execute("WidenQuarters", 0, {{"rows", quarters.expand({0})}, {"out", out}}));
+  return test.result_of<float>(program, out);
+}
+
 // The exponents' biases are 8 and 16, so the formats reach from 2^-10 to 240 and from 2^-17 to 57,344.
 TEST_CASE("the host rounds to the nearest quarter, and to the even one of two") {
   const QuarterMetadata f143(Format::F143, 0);
@@ -90,6 +103,25 @@ TEST_CASE("a copy of quarters takes their metadata with it, through any view") {
   std::vector<float> values(4);
   convertFromDeviceType(QUARTER, metadata, quarters.data(), values);
   CHECK(values == std::vector<float>{-96, 0.25, 7, 3});
+}
+
+TEST_CASE("constant metadata agrees with any that equals it") {
+  TestGraph test;
+  poplar::Graph& graph = test.graph;
+  const Tensor source = concat(constant_quarter(graph, 3, 2), constant_quarter(graph, 5, 2));
+  const Tensor copy = graph.clone(createConstantMetadataTensor(graph, Format::F143, 2), source);
+  CHECK(widened(test, {Copy(source, copy)}, copy) == std::vector<float>{3, 5});
+
+  graph.createHostWrite("copy", copy);
+  graph.createHostRead("copy", copy);
+  poplar::Engine engine = test.loaded({Sequence{}});
+  std::array<std::uint8_t, 2> bits{0x40, 0x48};
+  engine.writeTensor("copy", {Format::F143, 2}, bits.begin(), bits.end());
+  bits = {};
+  CHECK_THROWS_AS(engine.writeTensor("copy", {Format::F143, 1}, bits.begin(), bits.end()),
+                  poplar::tensor_metadata_error);
+  engine.readTensor("copy", bits.begin(), bits.end());
+  CHECK(bits == std::array<std::uint8_t, 2>{0x40, 0x48});
 }
 
 TEST_CASE("a program can make metadata from a scale") {

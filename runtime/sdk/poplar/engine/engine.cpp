@@ -160,6 +160,15 @@ void Engine::readTensor(StringRef handle, void* begin, void* end) {
 
 void Engine::writeTensor(StringRef handle, const QuarterMetadata& metadata, const void* begin,
                          const void* end) {
+  const std::string constant = core::constant_metadata_handle(handle);
+  if (state().graph->host_reads.contains(constant)) {
+    QuarterMetadata own;
+    state().loaded_tiles().read(state().graph->host_reads.at(constant), &own.data());
+    if (own != metadata)
+      core::refuse<tensor_metadata_error>("the host write '{}' has the constant metadata {}, not {}",
+                                          handle.cloneAsString(), own.toString(), metadata.toString());
+    return writeTensor(handle, begin, end);
+  }
   writeTensor(handle, begin, end);
   writeTensor(core::metadata_handle(handle), &metadata.data());
 }

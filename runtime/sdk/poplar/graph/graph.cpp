@@ -279,7 +279,9 @@ void Graph::createHostWrite(StringRef handle, const Tensor& tensor, bool) {
     core::refuse<tensor_io_state_error>("the host cannot write '{}', which holds a constant",
                                         handle.cloneAsString());
   core::add_handle(scope().state->host_writes, "host write", handle, tensor);
-  if (tensor.hasMetadata() && !tensor.getMetadata().containsConstant())
+  if (tensor.hasMetadata() && tensor.getMetadata().containsConstant())
+    createHostRead(core::constant_metadata_handle(handle), tensor.getMetadata());
+  else if (tensor.hasMetadata())
     createHostWrite(core::metadata_handle(handle), tensor.getMetadata());
 }
 

@@ -7,6 +7,7 @@
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/program_node.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/types.hpp"
 
 namespace poplar {
@@ -201,7 +202,7 @@ Copy::Copy(Tensor source, Tensor destination, bool, const DebugContext& context)
     : Program(make_step({.kind = Kind::copy, .reads = {source}, .writes = {destination}}, context)) {
   require_elements(source, destination.elementType(), destination.numElements(),
                    fmt::format("'{}'", destination.getDebugStr()));
-  if (source.hasMetadata() && source.getMetadata().flatten() != destination.getMetadata().flatten())
+  if (source.hasMetadata() && !core::have_same_metadata(source, destination))
     Program::operator=(
         Sequence{*this, Copy(source.getMetadata(), destination.getMetadata(), false, context)});
 }

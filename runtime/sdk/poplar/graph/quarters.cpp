@@ -60,6 +60,14 @@ poplar::Tensor with_metadata(poplar::Graph& graph, const poplar::Tensor& tensor,
   return poplar::Tensor::of(std::move(view));
 }
 
+bool have_same_metadata(const poplar::Tensor& first, const poplar::Tensor& second) {
+  const poplar::Tensor own = first.getMetadata().flatten();
+  const poplar::Tensor other = second.getMetadata().flatten();
+  std::array<std::uint8_t, 2> bits{};
+  return own == other ||
+         (own.getConstantValue(bits.data()) && other.getConstantValue(&bits[1]) && bits[0] == bits[1]);
+}
+
 Bytes to_quarters(const poplar::Tensor& metadata, const void* values, const poplar::TypeTraits& traits,
                   std::size_t count) {
   Metadata known;

@@ -11,11 +11,18 @@ namespace tilevm::ipu::sdk {
 poplar::Tensor with_metadata(poplar::Graph& graph, const poplar::Tensor& tensor,
                              const poplar::Tensor& metadata);
 
+// Whether the metadata of two tensors of quarters is one element, or is constant and equal.
+bool have_same_metadata(const poplar::Tensor& first, const poplar::Tensor& second);
+
 // The values of a constant of quarters.
 Bytes to_quarters(const poplar::Tensor& metadata, const void* values, const poplar::TypeTraits& traits,
                   std::size_t count);
 
 // The handle through which the host reads or writes the metadata of the tensor with this handle.
 inline std::string metadata_handle(const std::string& handle) { return handle + " (metadata)"; }
+// The host cannot write constant metadata. It reads that through this handle, to compare it with its own.
+inline std::string constant_metadata_handle(const std::string& handle) {
+  return handle + " (constant metadata)";
+}
 
 }  // namespace tilevm::ipu::sdk

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/types.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/view.hpp"
 
@@ -315,7 +316,7 @@ bool Tensor::operator==(const Tensor& other) const {
 Tensor concat(ArrayRef<Tensor> tensors, unsigned dimension) {
   if (tensors.empty()) core::refuse<tensor_creation_error>("cannot concatenate an empty list of tensors");
   const core::View& first = view_with(tensors[0], dimension);
-  Tensor metadata;
+  Tensor quarters;
   for (const Tensor& tensor : tensors) {
     const core::View& view = tensor.view();
     bool fits = view.axes.size() == first.axes.size();
@@ -330,9 +331,9 @@ Tensor concat(ArrayRef<Tensor> tensors, unsigned dimension) {
     if (view.elements->owner != first.elements->owner)
       refuse_view<tensor_creation_error>(tensors[0], "concatenate another graph's tensor to");
     if (!tensor.hasMetadata() || view.size() == 0) continue;
-    if (metadata.valid() && metadata != view.metadata.flatten())
+    if (quarters.valid() && !core::have_same_metadata(quarters, tensor))
       refuse_view<tensor_metadata_error>(tensors[0], "concatenate quarters with other metadata to");
-    metadata = view.metadata.flatten();
+    quarters = tensor;
   }
   return Tensor::of(core::joined(tensors, dimension));
 }
