@@ -105,6 +105,16 @@ TEST_CASE("a copy of quarters takes their metadata with it, through any view") {
   CHECK(values == std::vector<float>{-96, 0.25, 7, 3});
 }
 
+TEST_CASE("a variable keeps its metadata, and a copy of nothing leaves it") {
+  TestGraph test;
+  poplar::Graph& graph = test.graph;
+  const Tensor source = graph.getVariable(constant_quarter(graph, 3, 2).getVarRegions()[0].var);
+  const Tensor copy = graph.clone(source);
+  const Sequence program{Copy(source, copy),
+                         Copy(constant_quarter(graph, 1, 5).slice(0, 0), copy.slice(0, 0))};
+  CHECK(widened(test, program, copy) == std::vector<float>{3});
+}
+
 TEST_CASE("constant metadata agrees with any that equals it") {
   TestGraph test;
   poplar::Graph& graph = test.graph;

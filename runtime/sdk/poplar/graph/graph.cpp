@@ -163,7 +163,9 @@ Tensor Graph::getVariable(VariableRef variable) const {
   if (variable.id >= variables->size())
     core::refuse<index_error>("the graph has no variable {}", variable.id);
   core::Variable& found = (*variables)[variable.id];
-  return Tensor::of(view_of(variables, {{&found, 0, found.size}}, found.type, found.shape));
+  core::View view = view_of(variables, {{&found, 0, found.size}}, found.type, found.shape);
+  if (found.type.requiresMetadata()) view.metadata = scope().state->metadata[variable.id];
+  return Tensor::of(std::move(view));
 }
 
 bool Graph::isConstant(VariableRef variable) const { return getVariable(variable).containsConstant(); }

@@ -88,6 +88,8 @@ struct GraphState {
 
   poplar::Target target;
   std::shared_ptr<Variables> variables = std::make_shared<Variables>();
+  // By the id of a variable of quarters.
+  std::unordered_map<std::uint32_t, poplar::Tensor> metadata;
   std::vector<CodeletFile> codelet_files;
   // By canonical name, and by each spelling that the host has used.
   std::unordered_map<std::string, Vertex> vertex_types;

@@ -202,7 +202,7 @@ Copy::Copy(Tensor source, Tensor destination, bool, const DebugContext& context)
     : Program(make_step({.kind = Kind::copy, .reads = {source}, .writes = {destination}}, context)) {
   require_elements(source, destination.elementType(), destination.numElements(),
                    fmt::format("'{}'", destination.getDebugStr()));
-  if (source.hasMetadata() && !core::have_same_metadata(source, destination))
+  if (source.hasMetadata() && source.numElements() != 0 && !core::have_same_metadata(source, destination))
     Program::operator=(
         Sequence{*this, Copy(source.getMetadata(), destination.getMetadata(), false, context)});
 }

@@ -47,16 +47,19 @@ std::uint8_t metadata_bits(Metadata::Format format, int scale) {
 poplar::Tensor with_metadata(poplar::Graph& graph, const poplar::Tensor& tensor,
                              const poplar::Tensor& metadata) {
   if (!tensor.elementType().requiresMetadata()) return tensor;
+  GraphState& state = *graph.scope().state;
+  const std::uint32_t variable = state.variables->back().id;
   View view = tensor.view();
   view.metadata = metadata;
   if (!metadata.valid())
     view.metadata =
         createVariableMetadataTensor(graph, Metadata::Format::F152, 0, tensor.getDebugStr()).reshape({});
-  graph.scope().state->own_view(view.metadata);
+  state.own_view(view.metadata);
   if (view.metadata.elementType() != poplar::QUARTER_METADATA || view.metadata.numElements() != 1)
     refuse<poplar::tensor_metadata_error>("metadata is one QUARTER_METADATA, but '{}' is {} of shape {}",
                                           metadata.getDebugStr(), name_of(metadata.elementType()),
                                           metadata.shapeToString());
+  state.metadata[variable] = view.metadata;
   return poplar::Tensor::of(std::move(view));
 }
 

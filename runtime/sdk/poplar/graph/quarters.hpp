@@ -6,8 +6,8 @@
 
 namespace tilevm::ipu::sdk {
 
-// Gives a new tensor its metadata, if its type needs any. If `metadata` refers to nothing, that is a new
-// variable.
+// Gives the graph's newest variable, and this view of it, metadata if their type needs any. If `metadata`
+// refers to nothing, that is a new variable.
 poplar::Tensor with_metadata(poplar::Graph& graph, const poplar::Tensor& tensor,
                              const poplar::Tensor& metadata);
 
