@@ -236,8 +236,9 @@ void Graph::connectValue(FieldRef field, const void* value, const TypeTraits& tr
   const core::FieldAccess access(field);
   if (!access.is_edge()) return setValues(field, value, 1, traits);
   refuse_overflow(access, value, 1, traits);
+  const std::size_t id = scope().state->variables->size();
   connect(field, addConstant(core::type_of(access.field), {}, value, traits, true, access.field.name));
-  core::Variable& constant = scope().state->variables->back();
+  core::Variable& constant = (*scope().state->variables)[id];
   constant.map_to_tile(0, 1, access.vertex.tile);
   access.vertex.constants.push_back(&constant);
 }
