@@ -134,6 +134,19 @@ TEST_CASE("constant metadata agrees with any that equals it") {
   CHECK(bits == std::array<std::uint8_t, 2>{0x40, 0x48});
 }
 
+TEST_CASE("a VectorList has the one metadata of its rows that are not empty") {
+  const auto listed = [](int second_scale) {
+    TestGraph test;
+    const std::vector rows{test.variable(QUARTER, {0}, 0), constant_quarter(test.graph, 3, 2),
+                           constant_quarter(test.graph, 5, second_scale)};
+    const Tensor out = test.variable(FLOAT, {3}, 0);
+    return test.result_of<float>(test.execute("WidenList", 2, {{"rows", rows}, {"last", 0}, {"out", out}}),
+                                 out);
+  };
+  CHECK(listed(2) == std::vector<float>{3, 5, 0});
+  CHECK_THROWS_AS(listed(1), poplar::tensor_metadata_error);
+}
+
 TEST_CASE("a program can make metadata from a scale") {
   TestGraph test;
   const Tensor scale = test.graph.addConstant(poplar::SIGNED_CHAR, {}, -3);

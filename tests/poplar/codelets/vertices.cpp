@@ -186,6 +186,20 @@ class WidenQuarters : public Vertex {
   }
 };
 
+class WidenList : public Vertex {
+ public:
+  Input<VectorList<quarter, VectorListLayout::DELTANELEMENTS>> rows;
+  Input<quarter> last;
+  Output<Vector<float, ONE_PTR>> out;
+
+  void compute() {
+    float* next = &out[0];
+    for (const auto& row : rows)
+      for (const quarter value : row) *next++ = toFloat(value, unpackMetadata(rows.getMetadata()));
+    *next = toFloat(*last, unpackMetadata(last.getMetadata()));
+  }
+};
+
 class NarrowToQuarters : public Vertex {
  public:
   Input<Vector<float, ONE_PTR>> in;

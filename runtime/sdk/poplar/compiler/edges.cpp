@@ -4,6 +4,7 @@
 
 #include "tilevm/runtime/sdk/poplar/compiler/vertex_state.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/errors.hpp"
+#include "tilevm/runtime/sdk/poplar/graph/quarters.hpp"
 
 namespace tilevm::ipu::sdk {
 namespace {
@@ -93,10 +94,29 @@ class EdgePlanner {
                                                vertex.describe(field_index));
       find_elements(set, edge);
     }
-    for (std::uint32_t row = 0; has_metadata(field) && row < rows; ++row)
-      find_elements(set, set.edges.emplace_back(
-                             Edge{.vertex = index, .row = row, .field = field_index, .is_metadata = true}));
+    Edge metadata{.vertex = index, .field = field_index, .is_metadata = true};
+    if (has_metadata(field) && field.layout == Layout::delta_list && (rows != 0 || value.tensor.valid())) {
+      metadata.row = row_with_lists_metadata(vertex, field_index);
+      find_elements(set, set.edges.emplace_back(metadata));
+    } else if (has_metadata(field)) {
+      for (; metadata.row < rows; ++metadata.row) find_elements(set, set.edges.emplace_back(metadata));
+    }
     if (is_written(field)) refuse_constants(vertex, field_index);
+  }
+
+  // A VectorList points to one metadata, which must suit every row that has elements.
+  static std::uint32_t row_with_lists_metadata(const VertexInstance& vertex, std::size_t field) {
+    const std::vector<Binding>& rows = vertex.fields[field].rows;
+    std::uint32_t chosen = 0;
+    for (std::uint32_t row = 1; row < rows.size(); ++row) {
+      if (rows[row].tensor.numElements() == 0) continue;
+      if (rows[chosen].tensor.numElements() == 0) chosen = row;
+      if (!have_same_metadata(rows[chosen].tensor, rows[row].tensor))
+        refuse<poplar::tensor_metadata_error>(
+            "{} is a VectorList, which has one metadata, but its elements {} and {} differ in theirs",
+            vertex.describe(field), chosen, row);
+    }
+    return chosen;
   }
 
   void find_elements(const SetOnTile& set, Edge& edge) {
