@@ -125,6 +125,7 @@ struct Guarded : Vertex { void compute() {
   sink = y >= 0 ? std::sqrt(y) + std::log(y) : y;
   sink = z < 1e9F ? z * z : z;
   sink = z < 1e4F ? half(z) : h;
+  sink = z < 1e3F ? half(double(z)) : h;
   count = z < 1e9F ? int(z) : 3;
   count = !std::isnan(w) && w > 0 ? 2 : 3;
   for (int i = 0, n = count; i < n; ++i)

@@ -29,7 +29,10 @@ bool can_trap(const Instruction& operation) {
                          call->getIntrinsicID());
   switch (operation.getOpcode()) {
     case Instruction::FPExt: return source->isHalfTy();
-    case Instruction::FPTrunc: return source->isFloatTy();
+    // A double may be only a widened single. Arithmetic has a pin already, and another would keep it wide.
+    case Instruction::FPTrunc:
+      return source->isFloatTy() || (operation.getType()->getScalarType()->isHalfTy() &&
+                                     !isa<BinaryOperator>(operation.getOperand(0)));
     case Instruction::SIToFP:
     case Instruction::UIToFP: return operation.getType()->getScalarType()->isHalfTy();
     case Instruction::FPToSI:
