@@ -175,9 +175,10 @@ TEST_CASE("poplar_test moves numbers and metadata to a tensor and back") {
   poplar_test::copy(target, std::vector{5.0, 9.0, -0.375}, QUARTER, QuarterMetadata(Format::F152, 4),
                     in.get());
   engine.run();
-  boost::multi_array<double, 1> result(boost::extents[3]);
-  poplar_test::copy(target, FLOAT, out.get(), result);  // NOLINT(cppcoreguidelines-slicing): it takes a view
-  CHECK(std::vector(result.begin(), result.end()) == std::vector{5.0, 8.0, -0.375});
+  std::vector<double> result(3);
+  poplar_test::copy(target, FLOAT, out.get(),
+                    boost::multi_array_ref<double, 1>(result.data(), boost::extents[3]));
+  CHECK(result == std::vector{5.0, 8.0, -0.375});
 }
 
 }  // namespace
