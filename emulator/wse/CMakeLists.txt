@@ -7,13 +7,16 @@
 #   vector     operations on descriptors, and the microthreads that run them
 #   processor  the main thread's instructions
 #   run_ahead  the main thread on the JIT, ahead of the wafer's cycle
+#   memo       records ticks, and repeats them on any PE that is in the same state
 #   profile    counts where the cycles go
 #   report     explains faults and deadlocks
-#   engine     chooses which tick runs next: the stepper, and the fast engine's scheduler and batcher
+#   engine     chooses which tick runs next: the stepper, and the fast engine's schedulers and batcher
 #   host       implements the interface: calls, copies, runs and rewinds
 target_sources(tilevm_emulator PRIVATE
   engine/batcher.cpp
   engine/boundaries.cpp
+  engine/memo_budget.cpp
+  engine/memo_scheduler.cpp
   engine/selected_pes.cpp
   engine/simulation.cpp
   engine/tick_scheduler.cpp
@@ -23,6 +26,15 @@ target_sources(tilevm_emulator PRIVATE
   host/host_action.cpp
   host/machine.cpp
   host/run_loop.cpp
+  memo/actions.cpp
+  memo/band.cpp
+  memo/band_ticks.cpp
+  memo/deferred_moves.cpp
+  memo/memo.cpp
+  memo/packing.cpp
+  memo/pe_prefetcher.cpp
+  memo/recorder.cpp
+  memo/tick_input.cpp
   pe/checker.cpp
   pe/configuration.cpp
   pe/float_exceptions.cpp

@@ -54,9 +54,10 @@ struct Goal {
 struct RunResult : LaunchResult {
   // Wavelets that crossed a link between two routers.
   std::uint64_t hops = 0;
-  // The cycles in which the fast engine moved all wavelets in batches. It is for tests, and may differ from
-  // run to run.
+  // The cycles in which the fast engine moved all wavelets in batches, and the ticks that it found in its
+  // memo. They are for tests, and may differ from run to run.
   std::uint64_t batched_cycles = 0;
+  std::uint64_t memoised_ticks = 0;
   // Goal::interrupted has ended the run. The statistics then include what PEs had done ahead of the wafer's
   // cycle.
   bool interrupted = false;
@@ -100,6 +101,9 @@ struct WaferOptions {
   std::uint32_t checkpoint_period = 0;
   // When set, the wafer is spread over these processes. They must outlast it.
   Peers* peers = nullptr;
+  // For tests: the fast engine memoises ticks as soon as it can, for this many windows at a time. With 0 it
+  // does so while that pays.
+  std::uint32_t memo_period = 0;
 };
 
 // Loads the image and runs each PE's start-up function. Throws Error.

@@ -7,9 +7,11 @@ tilevm_add_tests(wse REFERENCE
   faults_test.cpp
   harness.cpp
   inspection_test.cpp
+  memo_test.cpp
   observing_test.cpp
   planted_bugs_test.cpp
   random_checks_test.cpp
+  random_lattice.cpp
   random_machines_test.cpp
   random_scalars_test.cpp
   random_sessions_test.cpp

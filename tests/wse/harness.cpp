@@ -116,6 +116,8 @@ const std::vector<Variant>& fast_variants() {
       {"the interpreter", {.engine = Engine::interpreter, .jobs = 1}, {.checkpoint_period = 3}},
       {"native code", {.jobs = 1, .compiles_at_once = true}},
       {"two host threads", {.jobs = 2}, {.checkpoint_period = 7}},
+      {"memoised ticks", {.jobs = 1, .compiles_at_once = true}, {.memo_period = UINT32_MAX}},
+      {"memoised ticks in turns", {.jobs = 2}, {.checkpoint_period = 11, .memo_period = 5}},
       {"an observer", {.jobs = 1, .observer = &idle_observer}}};
   return variants;
 }
@@ -132,7 +134,8 @@ Variant spread_variant(std::uint32_t seed) {
           {.engine = random() % 2 == 0 ? Engine::fast : Engine::interpreter,
            .jobs = random() % 4 == 0 ? 2U : 1U,
            .compiles_at_once = true},
-          {.checkpoint_period = static_cast<std::uint32_t>(random() % 4)},
+          {.checkpoint_period = static_cast<std::uint32_t>(random() % 4),
+           .memo_period = std::array{0U, 0U, 3U, UINT32_MAX}[random() % 4]},
           processes};
 }
 

@@ -49,9 +49,10 @@ struct Variant {
   std::unique_ptr<Wafer> load(const std::shared_ptr<const Image>& image) const;
 };
 
-// The interpreter, native code, two host threads and an observer, some with frequent checkpoints.
+// The interpreter, native code, two host threads, an observer and memoised ticks, some with frequent
+// checkpoints.
 const std::vector<Variant>& fast_variants();
-// 2, 3 or 5 processes, with an engine, host threads and checkpoints that the seed also chooses.
+// 2, 3 or 5 processes, with an engine, host threads, checkpoints and memoising that the seed also chooses.
 Variant spread_variant(std::uint32_t seed);
 // The fast variants, and the seed's spread one.
 std::vector<Variant> all_variants(std::uint32_t seed);

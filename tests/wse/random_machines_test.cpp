@@ -44,10 +44,12 @@ TEST_CASE("random wafers on random machines have the same results and counts on 
   Counts sum;
   for (std::uint32_t seed = first; seed < first + test::case_count("TILEVM_SEEDS", 60); ++seed) {
     CAPTURE(seed);
-    const auto image = test::on_random_machine(*random_wafer::generate(seed), seed);
+    const auto image = test::on_random_machine(
+        *(seed % 5 == 4 ? random_wafer::generate_lattice : random_wafer::generate)(seed), seed);
     if (!can_be_loaded(image)) continue;
     // One of the three wafers that follow the stepper's is spread.
-    const Variant whole{.wafer = {.checkpoint_period = seed % 4}};
+    const Variant whole{
+        .wafer = {.checkpoint_period = seed % 4, .memo_period = seed % 5 < 3 ? 0 : UINT32_MAX}};
     std::uint32_t loaded = 0;
     sum.add(test::check_counts_agree(
         [&] { return (loaded++ == 1 + seed % 3 ? spread_variant(seed) : whole).load(image); },

@@ -12,6 +12,8 @@ namespace {
 // How often each kind of ending has been compared.
 struct Endings {
   std::uint32_t faults = 0, limits = 0, deadlocks = 0, interruptions = 0, batched = 0;
+  // Of the runs that always memoise.
+  std::uint64_t hops = 0, memoised_ticks = 0;
 };
 
 class RandomHost {
@@ -41,6 +43,10 @@ class RandomHost {
     endings.deadlocks += result.deadlocked ? 1 : 0;
     endings.interruptions += result.interrupted ? 1 : 0;
     endings.batched += result.batched_cycles != 0 ? 1 : 0;
+    if (variant_.wafer.memo_period == UINT32_MAX) {
+      endings.hops += result.hops;
+      endings.memoised_ticks += result.memoised_ticks;
+    }
     seen += result.interrupted ? render(result.warnings)
                                : fmt::format("{} hops\n{}", result.hops, summary_of(result));
     if (result.deadlocked) seen += wafer_->describe(below(wafer_->core_count()), "waits");
@@ -92,13 +98,12 @@ class RandomHost {
   bool has_faulted_ = false;
 };
 
-TEST_CASE("random sessions end in the stepper's state after every run") {
-  const std::uint32_t seeds = test::case_count("TILEVM_SEEDS", 100);
+Endings compare_sessions(std::shared_ptr<const Image> (*generate)(std::uint32_t), std::uint32_t seeds) {
   const std::uint32_t first = test::case_count("TILEVM_FIRST_SEED", 0);
   Endings endings;
   for (std::uint32_t seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
-    const auto image = random_wafer::generate(seed);
+    const auto image = generate(seed);
     std::vector<std::vector<std::string>> expected;
     const Variant stepper{"the stepper", {Engine::step}};
     for (RandomHost host(image, seed, stepper); expected.size() < 12 && !host.has_faulted();)
@@ -111,9 +116,20 @@ TEST_CASE("random sessions end in the stepper's state after every run") {
       }
     }
   }
-  for (const std::uint32_t count :
-       {endings.faults, endings.limits, endings.deadlocks, endings.interruptions, endings.batched})
+  for (const std::uint32_t count : {endings.faults, endings.limits, endings.deadlocks, endings.interruptions})
     CHECK(count >= seeds / 20);
+  return endings;
+}
+
+TEST_CASE("random sessions end in the stepper's state after every run") {
+  const std::uint32_t seeds = test::case_count("TILEVM_SEEDS", 100);
+  CHECK(compare_sessions(random_wafer::generate, seeds).batched >= seeds / 20);
+}
+
+TEST_CASE("random lattices end in the stepper's state after every run, and have most ticks memoised") {
+  const Endings endings =
+      compare_sessions(random_wafer::generate_lattice, test::case_count("TILEVM_SEEDS", 12));
+  CHECK(endings.memoised_ticks > endings.hops);
 }
 
 }  // namespace

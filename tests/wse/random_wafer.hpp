@@ -19,5 +19,7 @@ inline constexpr std::uint32_t area_size = 0x1000;
 inline constexpr std::uint32_t countdown = area + area_size;
 
 std::shared_ptr<const Image> generate(std::uint32_t seed);
+// A wafer with the same functions and memory, whose PEs all do much the same, step after step.
+std::shared_ptr<const Image> generate_lattice(std::uint32_t seed);
 
 }  // namespace tilevm::wse::testing::random_wafer

@@ -13,7 +13,8 @@ class SpreadWafer final : public Wafer {
   SpreadWafer(const std::shared_ptr<const Image>& image, WaferOptions options, std::uint32_t processes)
       : group(processes), parts(processes) {
     group.run([&](std::uint32_t process) {
-      parts[process] = make_wafer(image, {options.checkpoint_period, &group.peers(process)});
+      parts[process] =
+          make_wafer(image, {options.checkpoint_period, &group.peers(process), options.memo_period});
     });
   }
 

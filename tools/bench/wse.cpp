@@ -116,6 +116,8 @@ void wse_fabric() {
   const TimedLaunch halo = run(build_halo(32, 32, 40));
   report("halo exchange, 32 deep", hops_per_second(halo), "M hops/s");
   report("halo exchange, 32 deep", cycles_per_second(halo, 32 * 32), "M busy PE-cycles/s");
+  report("halo exchange, 32 deep, 4 steps on 128 by 128 PEs", hops_per_second(run(build_halo(128, 128, 4))),
+         "M hops/s");
   const TimedLaunch deep = run(build_halo(32, 32, 4, 1000));
   report("halo exchange, 1,000 deep", hops_per_second(deep), "M hops/s");
   report("halo exchange, 1,000 deep", cycles_per_second(deep, 32 * 32), "M busy PE-cycles/s");
@@ -146,7 +148,7 @@ void wse_scaling() {
     };
   };
   report("40,960 PEs against 4,096", ratio_of(mean_seconds(large, 1), mean_seconds(small, 10), 3),
-         "times the time", "at most 13");
+         "times the time", "at most 12");
 }
 
 void wse_whole_wafer() {

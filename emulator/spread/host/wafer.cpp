@@ -85,7 +85,7 @@ class WaferProxy final : public Proxy<wse::Wafer> {
         WaferGoal{unblocked, sent, received, count, duration, linger, interrupted != nullptr}, options,
         interrupted);
     const WaferRun::Outcome& outcome = run.outcome;
-    return {std::move(run.result), outcome.hops,       outcome.batched_cycles,
+    return {std::move(run.result), outcome.hops,       outcome.batched_cycles, outcome.memoised_ticks,
             outcome.interrupted,   outcome.deadlocked, outcome.stalled};
   }
 

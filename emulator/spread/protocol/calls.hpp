@@ -58,6 +58,7 @@ struct WaferRun {
   struct Outcome {
     std::uint64_t hops = 0;
     std::uint64_t batched_cycles = 0;
+    std::uint64_t memoised_ticks = 0;
     bool interrupted = false;
     bool deadlocked = false;
     bool stalled = false;

@@ -25,8 +25,8 @@ WaferRun serve_run(Session& session, const RunRequest& request, const auto& run)
     ServedLaunch served(session.channel, request, wafer, 0);
     wse::RunResult result = run(wafer, served);
     served.send_remaining_events();
-    const WaferRun::Outcome outcome{result.hops, result.batched_cycles, result.interrupted, result.deadlocked,
-                                    result.stalled};
+    const WaferRun::Outcome outcome{result.hops,        result.batched_cycles, result.memoised_ticks,
+                                    result.interrupted, result.deadlocked,     result.stalled};
     return WaferRun{portable_result(std::move(static_cast<LaunchResult&>(result)), wafer.chip()), outcome,
                     wafer.cycle(), served.profile()};
   });

@@ -33,14 +33,6 @@ const Cursor* fabric_source(const Stream& stream) {
   return stream.second.kind == Cursor::Kind::fabric ? &stream.second : nullptr;
 }
 
-// Whether the order of two streams' elements could matter.
-bool interfere(const Stream& one, const Stream& other) {
-  for (const Span written : one.written)
-    for (const auto* spans : {&other.written, &other.read})
-      if (std::ranges::any_of(*spans, [&](Span span) { return span.overlaps(written); })) return true;
-  return false;
-}
-
 }  // namespace
 
 Batcher::Totals Batcher::totals() const {
@@ -202,7 +194,7 @@ bool Batcher::find_sources() {
         find_kernel(stream.function, transfer.pe->half_format()) == nullptr)
       return false;
     for (const Transfer& other : std::ranges::equal_range(transfers_, transfer.pe, {}, &Transfer::pe))
-      if (&other != &transfer && interfere(stream, *other.stream)) return false;
+      if (&other != &transfer && interferes(stream, *other.stream)) return false;
     if (stream.ramps == ramp_out)
       sources_.push_back({transfer.pe, stream.dest.colour, ramp, transfer.elements, &transfer});
   }
@@ -350,6 +342,7 @@ Cycle Batcher::repeat_period(Cycle now, Cycle until) {
   run_flows(periods);
   if (profiler_ != nullptr) profiler_->repeat_period(periods);
   results_.front().hops += periods * hops;
+  results_.front().active_until = std::max(results_.front().active_until, now + periods * period_);
   if (fabric_.regions.has_host()) results_.front().batched_cycles += periods * period_;
   hops_for_next_try_ = 0;
   return now + periods * period_;

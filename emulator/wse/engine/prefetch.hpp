@@ -5,14 +5,9 @@
 // next lets those waits overlap.
 
 #include "tilevm/emulator/wse/state/pe.hpp"
+#include "tilevm/emulator/wse/state/prefetch_lines.hpp"
 
 namespace tilevm::wse {
-
-// Asks for so many 64-byte cache lines. The address may be null.
-[[gnu::always_inline]] inline void prefetch_lines(const void* address, std::size_t count = 1) {
-  for (std::size_t line = 0; line < count; ++line)
-    __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
-}
 
 // `each_pe(visit)` calls `visit` for each of the PEs.
 [[gnu::noinline]] void prefetch_ticks(Cycle now, auto each_pe) {
@@ -23,7 +18,8 @@ namespace tilevm::wse {
   each_pe([&](const Pe& pe) {
     prefetch_lines(pe.streams.data());
     each_bit(pe.router.busy, [&](unsigned colour) { prefetch_lines(pe.router.lanes[colour], 2); });
-    if (main_thread_is_due(pe)) prefetch_lines(&pe.code, (sizeof(Pe) - offsetof(Pe, code)) / 64);
+    if (main_thread_is_due(pe))
+      prefetch_lines(&pe.code, (bytes_in(pe).data() + sizeof pe - bytes_in(pe.code).data()) / 64);
   });
   each_pe([&](const Pe& pe) {
     for (const Stream* stream : pe.streams) prefetch_lines(stream, 3);

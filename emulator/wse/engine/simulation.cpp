@@ -6,8 +6,11 @@
 
 namespace tilevm::wse {
 
-Simulation::Simulation(Fabric& fabric)
-    : fabric_(fabric), results_(TickScheduler::job_count(fabric)), boundaries_(boundaries_of(fabric)) {
+Simulation::Simulation(Fabric& fabric, std::uint32_t memo_period)
+    : fabric_(fabric),
+      results_(TickScheduler::job_count(fabric)),
+      boundaries_(boundaries_of(fabric)),
+      memo_budget_(fabric, memo_period) {
   run_setups();
   agree_on_progress();
   if (first_fault_) throw Error(FaultReporter(fabric_).describe(*first_fault_, Severity::error));
@@ -27,6 +30,7 @@ void Simulation::run_setups() {
 }
 
 bool Simulation::is_quiet() {
+  if (memo_scheduler_) return fabric_.regions.all(memo_scheduler_->is_empty());
   const auto is_asleep = [](const Pe& pe) { return pe.wake == never; };
   return fabric_.regions.all(scheduler_ ? scheduler_->is_empty()
                                         : std::ranges::all_of(fabric_.pes(), is_asleep));
@@ -63,15 +67,70 @@ void Simulation::wake(Pe& pe) {
     pe.wake = std::min(pe.wake, now_);
 }
 
-void Simulation::run_fast(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected) {
-  if (until == now_) return;
+void Simulation::rest_at(Cycle cycle) {
+  unpack_pes();
+  now_ = frontier_ = cycle;
+}
+
+// A transition knows nothing of observers, profiles and checks.
+bool Simulation::may_memoise(const EngineOptions& options, const SelectedPes* selected) const {
+  return options.observer == nullptr && selected == nullptr && profiler_ == nullptr && !fabric_.is_checked &&
+         !fabric_.tracks_origins;
+}
+
+void Simulation::pack_pes(Cycle now, const EngineOptions& options) {
+  memo_budget_.begin();
+  if (!fabric_.regions.all(MemoScheduler::can_pack(fabric_))) return memo_budget_.end();
+  scheduler_.reset();
+  if (!memo_) memo_.emplace();
+  memo_scheduler_.emplace(fabric_, *memo_, results_, boundaries_, memo_budget_, options, now,
+                          counters().active_until);
+}
+
+void Simulation::unpack_pes() {
+  if (!memo_scheduler_) return;
+  memo_scheduler_->unpack();
+  const bool is_memo_full = memo_scheduler_->is_memo_full();
+  memo_scheduler_.reset();
+  if (is_memo_full) memo_.reset();
+  memo_budget_.end();
+}
+
+// This and the next return the cycle that they have reached, and then leave the rest to each other.
+Cycle Simulation::run_ordinary_ticks(Cycle until, Cycle horizon, const EngineOptions& options,
+                                     SelectedPes* selected) {
   if (!scheduler_) scheduler_.emplace(fabric_, results_, boundaries_);
   // While all PEs are far ahead, most epochs have no tick, and setting the float mode would be most of their
   // time.
-  if (selected != nullptr || fabric_.regions.is_spread() || scheduler_->earliest() < until) {
-    const DefaultFloatMode float_mode;
-    scheduler_->run(until, horizon, options, selected, profiler_);
+  if (selected == nullptr && !fabric_.regions.is_spread() && scheduler_->earliest() >= until) return until;
+  const DefaultFloatMode float_mode;
+  std::uint64_t unlimited = UINT64_MAX;
+  const Cycle reached =
+      scheduler_->run(until, horizon, options, selected, profiler_,
+                      may_memoise(options, selected) ? memo_budget_.ticks_to_wait() : unlimited);
+  if (reached < until) pack_pes(std::max(reached, now_), options);
+  return reached;
+}
+
+Cycle Simulation::run_memoised_ticks(Cycle until, Cycle horizon, const EngineOptions& options) {
+  Cycle stopped_at = never;
+  try {
+    stopped_at = memo_scheduler_->run(until, horizon, options);
+  } catch (...) {
+    // PEs cannot be unpacked in the middle of a cycle.
+    memo_scheduler_.reset();
+    throw;
   }
+  if (stopped_at != never) unpack_pes();
+  return std::min(stopped_at, until);
+}
+
+void Simulation::run_fast(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected) {
+  if (until == now_) return;
+  if (!may_memoise(options, selected)) unpack_pes();
+  for (Cycle reached = now_; reached < until;)
+    reached = memo_scheduler_ ? run_memoised_ticks(until, horizon, options)
+                              : run_ordinary_ticks(until, horizon, options, selected);
   now_ = until;
   for (const JobResults& results : results_)
     frontier_ = std::max(frontier_, std::min(horizon, std::max(results.active_until, results.ahead_until)));
@@ -81,6 +140,7 @@ void Simulation::run_fast(Cycle until, Cycle horizon, const EngineOptions& optio
 // The stepper keeps wake times only to tell when the wafer has gone quiet.
 void Simulation::step(Cycle until, Observer* observer, bool skips_idle_ticks) {
   const DefaultFloatMode float_mode;
+  unpack_pes();
   scheduler_.reset();
   StepRecorder own_recorder{observer};
   if (observer != nullptr) own_recorder.task_start_effects = task_start_effects();
@@ -159,7 +219,8 @@ std::uint64_t Simulation::state_size() const {
   return size;
 }
 
-void Simulation::save(Spool& spool) const {
+void Simulation::save(Spool& spool) {
+  unpack_pes();
   spool.append_value(now_);
   spool.append_value(own_counters());
   spool.append_value(fabric_.is_counted);
@@ -171,6 +232,8 @@ void Simulation::save(Spool& spool) const {
 }
 
 void Simulation::forget_progress() {
+  if (memo_scheduler_) memo_budget_.end();
+  memo_scheduler_.reset();
   scheduler_.reset();
   first_fault_.reset();
   for (std::vector<Effect>& effects : task_start_effects_) effects.clear();

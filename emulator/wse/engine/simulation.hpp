@@ -6,6 +6,7 @@
 // On a spread wafer, whatever makes time pass is collective, and so are the functions that say so. All
 // processes then have the same cycle, frontier and first fault.
 
+#include "tilevm/emulator/wse/engine/memo_scheduler.hpp"
 #include "tilevm/emulator/wse/engine/tick_scheduler.hpp"
 
 namespace tilevm::wse {
@@ -13,7 +14,8 @@ namespace tilevm::wse {
 class Simulation {
  public:
   // Runs each PE's start-up function. Throws Error if one faults. Collective.
-  explicit Simulation(Fabric& fabric);
+  // `memo_period` is that of WaferOptions.
+  Simulation(Fabric& fabric, std::uint32_t memo_period);
 
   Fabric& fabric() { return fabric_; }
   std::span<const JobResults> jobs() const { return results_; }
@@ -47,7 +49,10 @@ class Simulation {
   // ahead. With `skips_idle_ticks`, those in which nothing can happen are left out.
   void step(Cycle until, Observer* observer, bool skips_idle_ticks);
   // Sets the clock of a quiet wafer.
-  void rest_at(Cycle cycle) { now_ = frontier_ = cycle; }
+  void rest_at(Cycle cycle);
+  // `run_fast` may leave the PEs packed (memo/packing.hpp). Of a packed PE, only its data and whether it has
+  // done the host's calls can be read. The other functions here unpack them when they must.
+  void unpack_pes();
 
   // The earliest fault so far, or null. It may lie ahead of `now`.
   const PendingDiagnostic* first_fault() const { return first_fault_ ? &*first_fault_ : nullptr; }
@@ -57,13 +62,17 @@ class Simulation {
   // About how many bytes `save` writes.
   std::uint64_t state_size() const;
   // No PE may be ahead. Lines and warnings that have not been taken are not part of the state.
-  void save(Spool& spool) const;
+  void save(Spool& spool);
   void restore(Spool::Reader& reader);
   // Goes back to the state in which the constructor left the wafer.
   void reload();
 
  private:
   void run_setups();
+  bool may_memoise(const EngineOptions& options, const SelectedPes* selected) const;
+  Cycle run_ordinary_ticks(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected);
+  Cycle run_memoised_ticks(Cycle until, Cycle horizon, const EngineOptions& options);
+  void pack_pes(Cycle now, const EngineOptions& options);
   void agree_on_progress();
   void step_region(Cycle cycle, StepRecorder* recorder, bool skips_idle_ticks);
   Counters own_counters() const;
@@ -76,8 +85,12 @@ class Simulation {
   std::optional<PendingDiagnostic> first_fault_;
   std::vector<JobResults> results_;
   std::vector<Boundary> boundaries_;
-  // Present while the fast engine is in use.
+  // One of these two is present while the fast engine is in use.
   std::optional<TickScheduler> scheduler_;
+  std::optional<MemoScheduler> memo_scheduler_;
+  // Made when ticks are first memoised. It holds nothing of the wafer's state, and so outlasts a rewind.
+  std::optional<Memo> memo_;
+  MemoBudget memo_budget_;
   std::vector<std::vector<Effect>> task_start_effects_;
 };
 

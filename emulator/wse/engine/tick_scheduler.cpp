@@ -18,10 +18,6 @@ constexpr std::size_t least_ticks_for_threads = 96;
 constexpr std::uint32_t least_pes_for_prefetching = 600;
 // The PEs that run far ahead are shared among at most this many parallel jobs.
 constexpr std::size_t long_run_jobs = 16;
-// With several host threads, a PE runs ahead by `short_run` cycles within its tick, and does the rest in a
-// parallel job. No run ahead is longer than `long_run`.
-constexpr Cycle short_run = 256;
-constexpr Cycle long_run = 65'536;
 // The ticks at a boundary run in sections of this many columns of tiles. Narrower ones would stay in the
 // host's cache better, but each section needs meetings of its own.
 constexpr std::uint32_t tiles_per_section = 16;
@@ -216,6 +212,7 @@ void TickScheduler::open_window(Strip& strip) {
       prefetch_ticks(now, [cold = pes & ~warm, corner, this, all = fabric_.pes()](auto visit) {
         each_bit(cold, [&](unsigned bit) { visit(all[corner + distances_[bit]]); });
       });
+    results.ticks += std::popcount(pes);
     const TilePes again = run_ticks(corner, pes, now, results);
     warm = 0;
     if (again == 0) continue;
@@ -325,6 +322,7 @@ void TickScheduler::run_window(const EngineOptions& options) {
       long_runs_due_ = std::min(long_runs_due_, pe->ready_at);
     }
     results.long_runners.clear();
+    uncounted_ticks_ += std::exchange(results.ticks, 0);
   }
 }
 
@@ -348,31 +346,49 @@ void TickScheduler::do_long_runs(const EngineOptions& options) {
   for (const Pe* pe : long_runners_) long_runs_due_ = std::min(long_runs_due_, pe->ready_at);
 }
 
-// Asks the batcher to repeat the watched period, and moves the ticks that it has skipped to the batch's end.
-void TickScheduler::try_batch(Cycle now, Cycle until) {
+// Asks the batcher to repeat the watched period, and moves the ticks that it has skipped to the batch's end,
+// which it returns.
+Cycle TickScheduler::try_batch(Cycle now, Cycle until) {
   const Cycle reached = batcher_.repeat_period(now, until);
-  if (reached == now) return;
+  if (reached == now) return now;
   window_end_ = 0;
   fabric_.for_each_pe([&](Pe& pe) {
     if (pe.wake >= reached) return;
     pe.wake = never;
     wake(pe, reached);
   });
+  return reached;
 }
 
-void TickScheduler::run(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected,
-                        Profiler* profiler) {
+// Finds the first cycle in which any region has a tick, and counts the ticks that all have run.
+void TickScheduler::agree_on_window(std::uint64_t& ticks_left) {
+  struct Progress {
+    Cycle earliest;
+    std::uint64_t ticks;
+  };
+  const Progress whole = fabric_.regions.combine(
+      Progress{earliest(), std::exchange(uncounted_ticks_, 0)}, [](Progress& sum, const Progress& next) {
+        sum = {std::min(sum.earliest, next.earliest), sum.ticks + next.ticks};
+      });
+  window_begin_ = whole.earliest;
+  ticks_left -= std::min(ticks_left, whole.ticks);
+}
+
+Cycle TickScheduler::run(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected,
+                         Profiler* profiler, std::uint64_t& ticks_left) {
   horizon_ = horizon;
   options_ = &options;
   selected_ = selected;
   profiler_ = profiler;
   has_threads_ = options.jobs != 1 && fabric_.pes().size() > 1;
   Cycle watched_until = never;
+  // A batch leaves stale entries behind, so a window may begin before the cycle that the wafer has reached.
+  Cycle reached = 0;
   while (true) {
-    window_begin_ = fabric_.regions.least(earliest());
-    if (window_begin_ >= until) break;
+    agree_on_window(ticks_left);
+    if (window_begin_ >= until || (ticks_left == 0 && watched_until == never)) break;
     if (window_begin_ >= watched_until) {
-      try_batch(std::exchange(watched_until, never), until);
+      reached = try_batch(std::exchange(watched_until, never), until);
       continue;
     }
     if (watched_until == never)
@@ -382,6 +398,7 @@ void TickScheduler::run(Cycle until, Cycle horizon, const EngineOptions& options
     run_window(options);
   }
   window_end_ = 0;
+  return std::min(std::max(window_begin_, reached), until);
 }
 
 }  // namespace tilevm::wse

@@ -36,9 +36,10 @@ class TickScheduler {
   // No tick is due before this cycle.
   Cycle earliest() const;
 
-  // Runs every tick before `until`. No PE runs ahead to `horizon` or beyond.
-  void run(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected,
-           Profiler* profiler);
+  // Runs every tick before `until`, or stops sooner once it has counted `ticks_left` down to 0. Returns the
+  // cycle that it has reached. No PE runs ahead to `horizon` or beyond.
+  Cycle run(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected,
+            Profiler* profiler, std::uint64_t& ticks_left);
 
  private:
   using Tile = TickBoard::Tile;
@@ -78,8 +79,9 @@ class TickScheduler {
   void run_boundaries();
   Cycle next_at_boundaries(std::uint32_t first_column, std::uint32_t end_column) const;
   void run_cycle_at_boundaries(std::uint32_t first_column, std::uint32_t end_column, Cycle now);
+  void agree_on_window(std::uint64_t& ticks_left);
   void run_window(const EngineOptions& options);
-  void try_batch(Cycle now, Cycle until);
+  Cycle try_batch(Cycle now, Cycle until);
   void do_long_runs(const EngineOptions& options);
 
   Fabric& fabric_;
@@ -99,6 +101,8 @@ class TickScheduler {
   // 0 while no window is open.
   Cycle window_end_ = 0;
   Cycle horizon_ = 0;
+  // The region's ticks since the regions last agreed on a window.
+  std::uint64_t uncounted_ticks_ = 0;
   // The options of the run under way.
   const EngineOptions* options_ = nullptr;
   // Null unless an observer is being shown some PEs.

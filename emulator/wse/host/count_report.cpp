@@ -52,7 +52,8 @@ void CountReport::add_pes(const Simulation& simulation, const Fabric& fabric, Co
     CoreStatistics& reported = cores_[fabric.index_of(pe)];
     CoreStatistics all = *pe.counts;
     for (const Stream* stream : pe.streams)
-      if (!stream->finished) count_stream(all, *stream, simulation.now(), stream->active_cycles);
+      if (!stream->finished)
+        count_stream(all, *stream, stream->started_at, simulation.now(), stream->active_cycles);
     if (all == reported) return;
     CoreStatistics& own = news.cores.emplace_back(CoreStatistics{fabric.core_of(pe), all.values});
     own -= std::exchange(reported, all);

@@ -14,7 +14,9 @@ namespace {
 class EmulatedWafer final : public Wafer {
  public:
   EmulatedWafer(std::shared_ptr<const Image> image, WaferOptions options)
-      : fabric_(std::move(image), jit_lowering(), options.peers), history_(simulation_, options) {
+      : fabric_(std::move(image), jit_lowering(), options.peers),
+        simulation_(fabric_, options.memo_period),
+        history_(simulation_, options) {
     no_program_.chip = &fabric_.chip;
   }
 
@@ -223,7 +225,7 @@ class EmulatedWafer final : public Wafer {
   }
 
   Fabric fabric_;
-  Simulation simulation_{fabric_};
+  Simulation simulation_;
   History history_;
   // Mutable because even a read must first take back the PEs that an interrupted run left ahead.
   mutable RunLoop loop_{simulation_, history_};

@@ -57,7 +57,8 @@ void add_counts(RunResult& result, const Counters& before, const Counters& after
     if (share != ThreadStatistics{thread}) result.statistics.threads.push_back(share);
   }
   result.hops = after.hops - before.hops;
-  // A replay may batch fewer cycles than the first run did.
+  // A replay may batch and memoise less than the first run did.
+  result.memoised_ticks = after.memoised_ticks - std::min(before.memoised_ticks, after.memoised_ticks);
   result.batched_cycles = after.batched_cycles - std::min(before.batched_cycles, after.batched_cycles);
 }
 
@@ -226,7 +227,10 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
       return;
     }
     if (end && *end != never && now >= std::min(*end, limit)) return;
-    if (now >= limit) return report(limit_reached(fabric_, now, options.max_cycles), result);
+    if (now >= limit) {
+      simulation_.unpack_pes();
+      return report(limit_reached(fabric_, now, options.max_cycles), result);
+    }
     result.interrupted = is_interrupted(goal);
     if (result.interrupted) return;
 
@@ -271,6 +275,7 @@ RunResult RunLoop::run(const Goal& goal, EngineOptions options) {
   // The run must be ended even if a callback throws.
   const auto end_run = [](RunLoop* loop) {
     loop->is_running_ = false;
+    loop->simulation_.unpack_pes();
     loop->printing_at_.reset();
     if (std::exchange(loop->has_breakpoints_, false))
       for (Code& code : loop->fabric_.codes) code.breakpoints = nullptr;
@@ -288,6 +293,7 @@ RunResult RunLoop::run(const Goal& goal, EngineOptions options) {
   // The start-up functions may have printed or warned.
   deliver_messages(never, options, result);
   run_to_end(goal, options, result);
+  simulation_.unpack_pes();
   // A profile cannot wait for `settle`. Nor can a spread wafer, whose next request may reach only one
   // process.
   if ((request.profiles || regions.is_spread()) && simulation_.frontier() > simulation_.now())

@@ -239,6 +239,21 @@ void write_configuration(Tick& tick, std::uint16_t address, std::uint16_t value)
   tick.again_at(tick.now + 1);
 }
 
+bool is_view_of_control(std::uint16_t address) {
+  const auto within = [&](unsigned first, unsigned count) { return address - first < count; };
+  return colour_routed_by(address) || within(config::filters, config::words_per_filter * colour_count) ||
+         within(config::input_queues, queue_count) || within(config::output_queues, queue_count) ||
+         within(config::task_priorities, 2) || within(config::pending_teardowns, 2) ||
+         address == config::flushed_queues || address == config::input_queue_status ||
+         address == config::output_queue_status || address == config::main_priority;
+}
+
+bool is_data_register(std::uint16_t address) {
+  const auto within = [&](unsigned first, unsigned count) { return address - first < count; };
+  return within(config::timestamp, 4) || within(config::prng_state, 2) || within(config::fabric_x, 2) ||
+         address == config::half_format;
+}
+
 std::uint64_t read_timestamp(const Tick& tick) {
   const Settings& settings = tick.pe.settings;
   return (settings.timestamp + (settings.timestamp_runs ? tick.now : 0)) & 0xffff'ffff'ffff;

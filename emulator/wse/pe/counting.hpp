@@ -34,9 +34,9 @@ inline void count_elements(CoreStatistics& counts, const VectorOperation& operat
   if (operation.writes_at_end && elements != 0) count_accesses(counts, true, 1, operation.dest.size);
 }
 
-// A stream's life up to the cycle `end`, before which it has moved in so many cycles.
-inline void count_stream(CoreStatistics& counts, const Stream& stream, Cycle end, Cycle active) {
-  const Cycle life = std::max(end, stream.started_at + active) - stream.started_at;
+// A stream's life from the cycle `begin` up to `end`, in which it has moved in so many cycles.
+inline void count_stream(CoreStatistics& counts, const Stream& stream, Cycle begin, Cycle end, Cycle active) {
+  const Cycle life = std::max(end, begin + active) - begin;
   count_elements(counts, stream, stream.done);
   counts[count::stall_fabric] += life - active;
   if (stream.thread == main_thread) counts[count::cycles] += life;

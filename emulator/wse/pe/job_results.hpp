@@ -15,8 +15,10 @@ struct Counters {
   // The first cycle after everything that has happened.
   Cycle active_until = 0;
   std::uint64_t hops = 0;
-  // The cycles that the batcher has skipped. This depends on the engine's choices, and is for tests.
+  // The cycles that the batcher has skipped, and the ticks that were found in the memo. These depend on the
+  // engine's choices, and are for tests.
   Cycle batched_cycles = 0;
+  std::uint64_t memoised_ticks = 0;
   std::array<ThreadStatistics, thread_count> threads;
 
   void add(const Counters& other);
@@ -34,6 +36,8 @@ struct alignas(64) JobResults : Counters {
   // No PE has run ahead into this cycle. It may exceed `active_until`, since a fault and some instructions
   // take no time.
   Cycle ahead_until = 0;
+  // The ordinary ticks that the scheduler has yet to count.
+  std::uint64_t ticks = 0;
   // PEs that could have run further ahead.
   std::vector<Pe*> long_runners;
   // Holds the lanes, pipes and streams that this job's ticks create. Any PE may own them, so the arena lives

@@ -18,11 +18,15 @@ void rebind_input(const Chip& chip, Pe& pe, unsigned colour) {
   const auto inputs = std::span(pe.queues.colours).first(queue_count);
   const auto queue = std::ranges::find(inputs, colour);
   pe.queues.input_of[colour] = queue == inputs.end() ? Queues::no_queue : queue - inputs.begin();
-  if (const Lane* lane = pe.router.lanes[colour]; lane != nullptr && lane->delivery)
-    lane->delivery->set_capacity(delivery_capacity(chip, pe, colour));
+  fit_delivery_pipe(chip, pe, colour);
 }
 
 }  // namespace
+
+void fit_delivery_pipe(const Chip& chip, Pe& pe, unsigned colour) {
+  if (const Lane* lane = pe.router.lanes[colour]; lane != nullptr && lane->delivery)
+    lane->delivery->set_capacity(delivery_capacity(chip, pe, colour));
+}
 
 Pipe& delivery_pipe(Tick& tick, unsigned colour) {
   Pipe*& pipe = tick.lane(colour).delivery;

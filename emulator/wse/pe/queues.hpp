@@ -10,6 +10,8 @@ namespace tilevm::wse {
 // Both create their pipe on first use. `depth` is that of the output queue.
 Pipe& delivery_pipe(Tick& tick, unsigned colour);
 Pipe& sending_pipe(Tick& tick, unsigned colour, unsigned depth);
+// Gives the colour's delivery pipe, if it has one, the depth of its input queue.
+void fit_delivery_pipe(const Chip& chip, Pe& pe, unsigned colour);
 
 void bind_queue(Tick& tick, unsigned queue, unsigned colour);
 

@@ -24,6 +24,7 @@ Word Tick::load_slowly(std::uint16_t address, unsigned size) {
     value = read_memory(address, size);
     if (effects != nullptr) add_access(*effects, Effect::Kind::memory_read, address, size, value);
   } else if (is_configuration(address, size)) {
+    mapped_configuration = true;
     value = read_configuration(*this, address / 2);
     if (size == 4) value |= Word{read_configuration(*this, address / 2 + 1)} << 16;
   } else {
@@ -39,6 +40,7 @@ void Tick::store_slowly(std::uint16_t address, unsigned size, Word value) {
     if (effects != nullptr)
       add_access(*effects, Effect::Kind::memory_write, address, size, read_memory(address, size));
   } else if (is_configuration(address, size)) {
+    mapped_configuration = true;
     write_configuration(*this, address / 2, static_cast<std::uint16_t>(value));
     if (size == 4) write_configuration(*this, address / 2 + 1, static_cast<std::uint16_t>(value >> 16));
   } else {

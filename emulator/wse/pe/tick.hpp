@@ -41,6 +41,10 @@ struct Tick {
   bool setting_up = false;
   // Set whenever the processor sends or takes a wavelet.
   bool moved_wavelet = false;
+  // Set whenever a load or a store reaches a configuration register.
+  bool mapped_configuration = false;
+  // The PE's tasks are part of a memoised state, so running ahead must leave them alone.
+  bool is_memoised = false;
 
   // What the tick leaves for the scheduler: when this PE is next due, and which neighbours have been sent a
   // wavelet or given room.

@@ -1,7 +1,6 @@
 #include "tilevm/emulator/wse/processor/processor.hpp"
 
 #include "tilevm/emulator/wse/pe/checker.hpp"
-#include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/pe/float_exceptions.hpp"
 #include "tilevm/emulator/wse/pe/tasks.hpp"
 #include "tilevm/emulator/wse/processor/services.hpp"
@@ -145,14 +144,7 @@ bool execute_instruction(Tick& tick, Timing timing) {
     return false;
   }
   if (profiler != nullptr) profiler->executed(tick, pe.pc, timing == Timing::early);
-  if (tick.is_counted()) [[unlikely]] {
-    ++tick.results.tally_of(*pe.code)[pe.pc - pe.code->base];
-    count_instructions(tick.counts(), 1, pe.ready_at - tick.now);
-  }
-  pe.pc = processor.destination.value_or(pe.pc + 1);
-  ThreadStatistics& statistics = tick.results.threads[main_thread];
-  ++statistics.instructions;
-  statistics.issuing += pe.ready_at - tick.now;
+  retire_instruction(tick, processor.destination.value_or(pe.pc + 1));
   return true;
 }
 
@@ -170,9 +162,7 @@ bool step_main_thread(Tick& tick) {
   }
   if (pe.state == Pe::State::idle) {
     if (!start_and_record_task(tick)) return false;
-    pe.ready_at = std::max(pe.ready_at, tick.now) + tick.chip().scalar.task_start;
-    tick.results.threads[main_thread].issuing += pe.ready_at - tick.now;
-    if (tick.is_counted()) count_instructions(tick.counts(), 0, pe.ready_at - tick.now);
+    charge_task_start(tick);
   }
   return pe.state == Pe::State::running;
 }

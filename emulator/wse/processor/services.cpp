@@ -13,17 +13,6 @@ namespace {
 constexpr std::size_t longest_line = 4096;
 constexpr int timestamp_bytes = 6;
 
-std::uint16_t address_operand(const Pe& pe, const Operation& op) {
-  return static_cast<std::uint16_t>(pe.registers[op.a] + op.imm);
-}
-
-// The word address of a configuration register. The vendor's libraries hand out both word and byte addresses,
-// which do not overlap.
-std::uint16_t register_operand(const Pe& pe, const Operation& op) {
-  const std::uint16_t address = address_operand(pe, op);
-  return address >= 2 * config::first ? address / 2 : address;
-}
-
 // Whether the bytes lie in memory, and no stream competes for them.
 bool is_private(const Pe& pe, std::uint16_t address, int size, bool writing) {
   const Span bytes{address, address + size};
@@ -32,7 +21,8 @@ bool is_private(const Pe& pe, std::uint16_t address, int size, bool writing) {
 
 // Whether the instruction may run ahead of the wafer's cycle. A vector operation is checked again once its
 // operands are known.
-bool can_be_early(const Pe& pe, const Operation& op) {
+bool can_be_early(const Tick& tick, const Operation& op) {
+  const Pe& pe = tick.pe;
   using enum Service;
   switch (static_cast<Service>(op.condition)) {
     case pe_x:
@@ -54,10 +44,10 @@ bool can_be_early(const Pe& pe, const Operation& op) {
     case count: return is_private(pe, address_operand(pe, op), sizeof(Descriptor), false);
     case get_element:
     case put_element:
-    case vector:
+    case vector: return pe.streams.empty();
     case activate:
     case block:
-    case unblock: return pe.streams.empty();
+    case unblock: return pe.streams.empty() && !tick.is_memoised;
     default: return false;
   }
 }
@@ -101,7 +91,7 @@ void report_trap(Tick& tick, Word number) {
 }
 
 void read_constant(Tick& tick, const Operation& op) {
-  const std::vector<std::uint32_t>& constants = *tick.pe.constants;
+  const std::span constants = tick.pe.constants;
   if (op.imm < constants.size()) return tick.write_register(op.d, constants[op.imm]);
   tick.fault("constant {} is read, but .place gives this PE {}", op.imm, constants.size());
 }
@@ -142,7 +132,7 @@ void store_descriptor_register(Tick& tick, const Operation& op) {
 
 bool perform_service(Tick& tick, const Operation& op, Timing timing) {
   Pe& pe = tick.pe;
-  if (timing == Timing::early && !can_be_early(pe, op)) return false;
+  if (timing == Timing::early && !can_be_early(tick, op)) return false;
   const auto service = static_cast<Service>(op.condition);
   // The operand that docs/wse-machine.md calls `x`. A vector operation has none, and its `b` is a DSR.
   const Word x = service == Service::vector ? 0 : pe.registers[op.b] + op.imm;

@@ -38,7 +38,7 @@ class Crossbar {
     if (is_behind_another_message(lane, side, exit)) return;
     // Only a wavelet that was never meant as a header can point outwards.
     if ((tick_.fabric.outward_sides(tick_.pe) & exit_bit) != 0) return;
-    if (Pipe& pipe = output(lane, colour, exit); !pipe.has_room(now_)) {
+    if (Pipe& pipe = output_pipe(tick_, lane, colour, exit); !pipe.has_room(now_)) {
       wait_for_room(tick_, pipe);
       return;
     }
@@ -105,7 +105,7 @@ class Crossbar {
     const unsigned off_edge = sides & tick_.fabric.outward_sides(tick_.pe) & ~to_host;
     const unsigned to_pipes = sides & ~to_host & ~off_edge;
     for (unsigned left = to_pipes; left != 0; left &= left - 1)
-      if (Pipe& pipe = output(lane, colour, std::countr_zero(left)); !pipe.has_room(now_)) {
+      if (Pipe& pipe = output_pipe(tick_, lane, colour, std::countr_zero(left)); !pipe.has_room(now_)) {
         wait_for_room(tick_, pipe);
         return false;
       }
@@ -131,13 +131,6 @@ class Crossbar {
     if (!claim_sides(tick_, claims_, colour, sides)) return false;
     claims_.colours |= 1U << colour;
     return true;
-  }
-
-  Pipe& output(Lane& lane, unsigned colour, unsigned side) {
-    if (lane.outputs[side] != nullptr) return *lane.outputs[side];
-    if (side == ramp) return *(lane.outputs[side] = &delivery_pipe(tick_, colour));
-    lane.downstream[side] = &tick_.fabric.neighbour(tick_.pe, side).router.lane(colour, tick_.results.arena);
-    return *(lane.outputs[side] = &link(*lane.downstream[side], opposite(side)));
   }
 
   Pipe& link(Lane& lane, unsigned side) { return lane.link(side, tick_.chip(), tick_.results.arena); }
@@ -171,7 +164,7 @@ class Crossbar {
     for (unsigned side = 0; side < side_count; ++side) {
       Backlog& backlog = lane.host->incoming[side];
       if (backlog.size() == 0) continue;
-      Pipe& pipe = side == ramp ? output(lane, colour, ramp) : link(lane, side);
+      Pipe& pipe = side == ramp ? output_pipe(tick_, lane, colour, ramp) : link(lane, side);
       if (pipe.has_room(now_)) {
         const Wavelet wavelet{backlog.take(1).front()};
         if (side == ramp) {

@@ -15,6 +15,9 @@ struct Claims {
   bool has_loser = false;
 };
 
+// The pipe into which a lane sends at one side, which must not be an outward one. It is made on first use.
+Pipe& output_pipe(Tick& tick, Lane& lane, unsigned colour, unsigned side);
+
 // Returns false if another colour has used one of the sides in this cycle.
 [[gnu::always_inline]] inline bool claim_sides(Tick& tick, Claims& claims, unsigned colour, unsigned sides) {
   if ((sides & claims.sides) != 0) {

@@ -52,12 +52,22 @@ bool ends_task(const Pe& pe, const Operation& op) {
          static_cast<std::uint16_t>(pe.registers[op.a]) == end_of_task;
 }
 
+// Spares the processor the commonest instructions that it would only refuse to execute early.
+bool must_wait(Pe& pe, const Operation& op) {
+  if (static_cast<Service>(op.condition) != Service::vector) return false;
+  const auto streams = [&](unsigned number) {
+    return number < dsr_files && pe.scratch_dsrs[number].streams();
+  };
+  return !pe.streams.empty() || streams(op.e) || streams(op.a) ||
+         (shape_of(static_cast<VectorFunction>(op.mode)).second != 0 && streams(op.b));
+}
+
 }  // namespace
 
 bool run_ahead(Tick& tick) {
   Pe& pe = tick.pe;
   // A stream may still take cycles from the vector operation under way.
-  if (!pe.streams.empty() && pe.vector_until >= pe.ready_at) return false;
+  if (!pe.streams.empty() && pe.vector_until >= pe.ready_at && pe.vector_until > tick.now) return false;
   const Code& code = *pe.code;
   if (!code.is_worth_lowering(*tick.options)) return false;
 
@@ -77,7 +87,8 @@ bool run_ahead(Tick& tick) {
     if (!pe.streams.empty() && is_scalar_access(slot->operation) && !std::exchange(checks_each_access, true))
       continue;
     tick.now = pe.ready_at;
-    const bool may_be_early = slot->operation.opcode == opcode_of<System> || ends_task(pe, slot->operation);
+    const Operation& op = slot->operation;
+    const bool may_be_early = op.opcode == opcode_of<System> ? !must_wait(pe, op) : ends_task(pe, op);
     if (!may_be_early || code.has_breakpoint(pe.pc) || !execute_instruction(tick, Timing::early)) break;
   }
   tick.now = now;

@@ -9,6 +9,11 @@
 
 namespace tilevm::wse {
 
+// With several host threads, a run ahead of more than `short_run` cycles is worth a parallel job. None is
+// longer than `long_run`.
+inline constexpr Cycle short_run = 256;
+inline constexpr Cycle long_run = 65'536;
+
 // Runs the main thread from its ready_at towards the tick's horizon. Returns true if only the horizon stopped
 // it.
 bool run_ahead(Tick& tick);

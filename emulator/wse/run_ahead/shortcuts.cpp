@@ -69,7 +69,7 @@ constexpr auto checked_accesses = []<class... Meanings>(OperationSet<Meanings...
 }(Operations{});
 
 jit::Cost load_constant(Tick& tick, const Operation& op) {
-  const std::vector<std::uint32_t>& constants = *tick.pe.constants;
+  const std::span constants = tick.pe.constants;
   if (op.imm >= constants.size()) return refusal;
   tick.pe.registers[op.d] = constants[op.imm];
   return 0;

@@ -49,6 +49,14 @@ class Arena {
 template <class Element>
 class ArenaVector {
  public:
+  // A vector that only shows these elements, and must not be changed.
+  static ArenaVector view_of(std::span<const Element> elements) {
+    ArenaVector view;
+    view.elements_ = const_cast<Element*>(elements.data());
+    view.size_ = static_cast<std::uint32_t>(elements.size());
+    return view;
+  }
+
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   Element* data() const { return elements_; }

@@ -2,6 +2,8 @@
 
 // The operands of vector operations: the DSRs that describe them, and the cursors that walk through them.
 
+#include <cstring>
+
 #include "tilevm/emulator/wse/state/pipe.hpp"
 #include "tilevm/isa/wse/chip.hpp"
 #include "tilevm/isa/wse/descriptor.hpp"
@@ -9,11 +11,16 @@
 
 namespace tilevm::wse {
 
+inline bool operator==(const Descriptor& one, const Descriptor& other) {
+  return std::memcmp(&one, &other, sizeof one) == 0;
+}
+
 // A range of bytes in a PE's memory. It reaches outside the memory if its descriptor does.
 struct Span {
   std::int32_t begin = 0;
   std::int32_t end = 0;
 
+  bool operator==(const Span&) const = default;
   bool empty() const { return begin >= end; }
   bool overlaps(Span other) const { return begin < other.end && other.begin < end; }
   bool is_in_memory(const Chip& chip) const {
@@ -35,6 +42,16 @@ struct Dsr {
   // address.
   std::uint32_t value = 0;
   std::uint32_t options = 0;
+
+  // Whether the DSR describes the fabric or a FIFO.
+  bool streams() const {
+    const DescriptorKind kind = descriptor.kind();
+    return holds == Holds::descriptor &&
+           (kind == DescriptorKind::fabin || kind == DescriptorKind::fabout || kind == DescriptorKind::fifo);
+  }
+
+  // The scalar that the DSR holds, as an element of this size.
+  Word scalar(unsigned size) const { return size == 2 ? value & 0xffff : value; }
 
   // Does one of the instructions that put a register's value into a DSR.
   void change(Service how, std::uint32_t given) {
@@ -79,6 +96,7 @@ struct Cursor {
   // The position in each loop of a nested or circular operand, innermost first.
   std::array<std::uint16_t, 4> indices{};
 
+  bool operator==(const Cursor&) const = default;
   bool in_memory() const { return kind == Kind::linear || kind == Kind::nested || kind == Kind::circular; }
   bool streams() const { return kind == Kind::fabric || kind == Kind::fifo; }
   bool has(std::uint16_t flag) const { return (descriptor.flags & flag) != 0; }

@@ -71,7 +71,7 @@ void Fabric::place() {
       Pe& pe = at(x, y);
       pe.code = &code;
       pe.state = Pe::State::idle;
-      pe.constants = &entry.constants;
+      pe.constants = entry.constants;
       if (packed <= most_packed && packed < chip.memory_size) {
         pe.memory = arena_.allocate(packed, cache_line);
         pe.resident = static_cast<std::uint16_t>(packed);

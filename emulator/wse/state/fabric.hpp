@@ -64,6 +64,8 @@ class Fabric {
     return (pe.x == 0 ? bit_of(Side::west) : 0) | (pe.x + 1U == layout.width ? bit_of(Side::east) : 0) |
            (pe.y == 0 ? bit_of(Side::north) : 0) | (pe.y + 1U == layout.height ? bit_of(Side::south) : 0);
   }
+  // The links that lead to a neighbour.
+  Sides inward_sides(const Pe& pe) const { return all_sides & ~ramp_bit & ~outward_sides(pe); }
   // The sides whose neighbours are ghosts.
   Sides boundary_sides(const Pe& pe) const {
     const Rows rows = regions.own_rows();
@@ -74,6 +76,15 @@ class Fabric {
 
   void for_each_pe(auto visit) { std::ranges::for_each(pes_, visit); }
   void for_each_pe(auto visit) const { std::ranges::for_each(std::span<const Pe>(pes_), visit); }
+  void for_each_ghost(auto visit) {
+    if (pes_.empty()) return;
+    for (Pe& pe : pes_.first(layout.width))
+      if ((boundary_sides(pe) & bit_of(Side::north)) != 0)
+        visit(neighbour(pe, static_cast<unsigned>(Side::north)));
+    for (Pe& pe : pes_.last(layout.width))
+      if ((boundary_sides(pe) & bit_of(Side::south)) != 0)
+        visit(neighbour(pe, static_cast<unsigned>(Side::south)));
+  }
 
   // Makes a PE's memory resident up to `end`. A small program's memory is packed with its neighbours' until
   // it needs more than its data and a little stack.
@@ -86,6 +97,7 @@ class Fabric {
   // arena.
   Lane& lane(Pe& pe, unsigned colour) { return pe.router.lane(colour, arena_); }
   HostLink& host_link(Lane& lane);
+  bool has_host_links() const { return !host_links_.empty(); }
 
   // Does a write of the host's.
   void write(Pe& pe, std::uint32_t address, ByteView data);

@@ -14,7 +14,9 @@ namespace tilevm::wse {
 class OriginLog;
 
 // The state of the task scheduler. The fields from `activated` to `served` have a bit for each task id.
-struct Tasks {
+struct TaskState {
+  bool operator==(const TaskState&) const = default;
+
   std::uint64_t activated = 0;
   std::uint64_t blocked = 0;
   std::uint64_t bound = 0;
@@ -31,14 +33,18 @@ struct Tasks {
   std::uint32_t high_priority = 0;
   // A bit for each colour whose teardown handler has not yet run.
   std::uint32_t torn_down = 0;
-  // How many of the host's calls the PE has taken.
-  std::uint32_t calls_taken = 0;
   // The command stream is blocked, so the PE takes no further call.
   bool in_host_call = false;
   // Like `served`, for the host's calls.
   bool host_served = false;
   // HostCall::return_unblocks of the call that is running.
   bool return_unblocks_host = false;
+};
+
+// The scheduler with its tables.
+struct Tasks : TaskState {
+  // How many of the host's calls the PE has taken.
+  std::uint32_t calls_taken = 0;
   // The address of each local or data task.
   std::array<std::uint16_t, task_count> entries{};
   // The addresses of control tasks by their ids, then from `first_handler` on those of the handlers in the
@@ -56,6 +62,7 @@ struct Queues {
     colours.fill(no_colour);
     input_of.fill(no_queue);
   }
+  bool operator==(const Queues&) const = default;
 
   // The queues that a flush has found empty: a bit for each input queue, then each output queue.
   std::uint16_t flushed = 0;
@@ -85,7 +92,8 @@ struct Settings {
   SparseWords plain_registers;
 };
 
-// What every tick touches comes first, in two cache lines.
+// What every tick touches comes first, in two cache lines. A field that steers the PE's streams, tasks or
+// router, here or in a Lane, must also be in its ControlState (memo/control_state.hpp).
 struct alignas(64) Pe {
   // `streaming` is a main thread inside a synchronous operation on the fabric or a FIFO. An `absent` PE has
   // no program.
@@ -121,7 +129,8 @@ struct alignas(64) Pe {
 
   // Null on a PE that only routes.
   const Code* code = nullptr;
-  Queues queues;
+  // What `peconst` reads.
+  std::span<const std::uint32_t> constants;
   // Two words of check::CheckRegister follow the PE's own.
   std::array<Word, reg::count + 2> registers{};
   // Where the latest task began.
@@ -138,10 +147,9 @@ struct alignas(64) Pe {
   // The compiler's own dest, src0 and src1, and then the numbered DSRs that programs name.
   std::array<Dsr, dsr_files> scratch_dsrs;
   ArenaVector<Dsr> named_dsrs;
-  Tasks tasks;
   Settings settings;
-  // What `peconst` reads.
-  const std::vector<std::uint32_t>* constants = nullptr;
+  Queues queues;
+  Tasks tasks;
   // What the PE has printed since its last newline.
   ArenaVector<char> unfinished_line;
   ArenaVector<OriginLog*> origin_logs;

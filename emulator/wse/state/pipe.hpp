@@ -31,6 +31,7 @@ class Pipe {
   unsigned places() const { return places_; }
   // The pipe with its places, as they lie in the arena.
   ByteView bytes() const { return {bytes_in(*this).data(), sizeof(Pipe) + places_ * sizeof(Entry)}; }
+  unsigned capacity() const { return capacity_; }
   void set_capacity(unsigned capacity) { capacity_ = static_cast<std::uint8_t>(capacity); }
   unsigned size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -63,6 +64,18 @@ class Pipe {
     last_pop_ = now;
     // Starting again at the front keeps light traffic within one cache line.
     head_ = --size_ == 0 ? 0 : wrapped(head_ + 1);
+  }
+
+  // Calls `visit(wavelet, cycles from now until it has arrived)` for each wavelet, from the first on.
+  void for_each(Cycle now, auto visit) const {
+    for (unsigned place = 0; place < size_; ++place)
+      visit(wavelet_at(wrapped(head_ + place)), cycles_left(entries()[wrapped(head_ + place)], now));
+  }
+
+  void clear() {
+    head_ = size_ = 0;
+    last_pop_ = never;
+    sender_waits = false;
   }
 
   bool holds_only_data() const {

@@ -9,6 +9,14 @@ namespace tilevm::wse {
 // A small map of 16-bit words, for tables of which a PE uses few entries or none.
 class SparseWords {
  public:
+  struct Entry {
+    bool operator==(const Entry&) const = default;
+
+    std::uint16_t key, word;
+  };
+
+  std::span<const Entry> entries() const { return {entries_.data(), entries_.size()}; }
+
   std::optional<std::uint16_t> find(std::uint32_t key) const {
     for (const auto& [known, word] : entries_)
       if (known == key) return word;
@@ -25,10 +33,6 @@ class SparseWords {
   }
 
  private:
-  struct Entry {
-    std::uint16_t key, word;
-  };
-
   ArenaVector<Entry> entries_;
 };
 

@@ -4,6 +4,13 @@
 
 namespace tilevm::wse {
 
+bool interferes(const Stream& one, const Stream& other) {
+  for (const Span written : one.written)
+    for (const auto* spans : {&other.written, &other.read})
+      if (std::ranges::any_of(*spans, [&](Span span) { return span.overlaps(written); })) return true;
+  return false;
+}
+
 std::string progress_of(const Stream& stream) {
   const char* unit = stream.ramps != 0 && stream.elements_per_cycle == 1 ? "wavelets" : "elements";
   if (stream.receives_message) return fmt::format("{} {} of a message", stream.done, unit);

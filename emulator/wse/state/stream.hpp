@@ -18,6 +18,8 @@ inline constexpr std::uint8_t thread_count = 1 + 2 * microthread_count;
 inline constexpr std::uint32_t endless = UINT32_MAX;
 
 struct VectorOperation {
+  bool operator==(const VectorOperation&) const = default;
+
   VectorFunction function = VectorFunction::mov16;
   // The destination is a pointer, written once at the end.
   bool writes_at_end = false;
@@ -31,6 +33,8 @@ struct VectorOperation {
 
 // What decides whether a stream has a turn. It comes first, to lie in one cache line.
 struct StreamState {
+  bool operator==(const StreamState&) const = default;
+
   // When the stream may start or, once finished, signal its task.
   Cycle ready_at = 0;
   // How many elements have moved.
@@ -58,6 +62,7 @@ struct StreamState {
 
 struct alignas(64) Stream : StreamState, VectorOperation {
   explicit Stream(const VectorOperation& operation) : VectorOperation(operation) {}
+  bool operator==(const Stream&) const = default;
 
   // When each of a shallow queue's two places is free again, the earlier first.
   std::array<Cycle, 2> queue_free_at{};
@@ -98,6 +103,9 @@ inline constexpr std::uint8_t issue_slot = 4;
 // gives it a rank from 3 to 6.
 constexpr std::uint8_t microthread_rank(Priority priority) { return 2 * static_cast<std::uint8_t>(priority); }
 constexpr std::uint8_t main_rank(unsigned setting) { return microthread_rank(Priority::low) + 1 + setting; }
+
+// Whether one stream may change memory that the other uses.
+bool interferes(const Stream& one, const Stream& other);
 
 // For messages, as in "3 of 20 wavelets".
 std::string progress_of(const Stream& stream);

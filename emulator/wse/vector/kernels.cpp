@@ -2,26 +2,13 @@
 
 #include <cstring>
 
-#if defined(__x86_64__)
-#define TILEVM_VECTOR_CODE [[gnu::target("avx2,fma,f16c")]]
-#else
-#define TILEVM_VECTOR_CODE
-#endif
+#include "tilevm/emulator/wse/vector/host_vectors.hpp"
 
 // A loop that the compiler declines to vectorise is still right.
 #pragma clang diagnostic ignored "-Wpass-failed"
 
 namespace tilevm::wse {
 namespace {
-
-bool host_has_vectors() {
-#if defined(__x86_64__)
-  // Every processor with AVX2 also converts halves.
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return true;
-#endif
-}
 
 // IEEE halves through the host's conversions, which vectorise.
 struct NativeHalf {

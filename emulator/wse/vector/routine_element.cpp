@@ -5,9 +5,9 @@ namespace {
 
 // A function for each VectorFunction is far quicker to enter than one that holds them all.
 template <VectorFunction function>
-Word compute_element_of(VectorOperation& operation, const Pe& pe, Word first, Word second) {
-  const Word result = compute(function, pe.half_format(), first, second, operation.factor);
-  if (function == VectorFunction::addc16) operation.factor = result >> 16;
+Word compute_element_of(const Pe& pe, Word first, Word second, Word& factor) {
+  const Word result = compute(function, pe.half_format(), first, second, factor);
+  if (function == VectorFunction::addc16) factor = result >> 16;
   return shape_of(function).dest == 2 ? result & 0xffff : result;
 }
 
@@ -17,8 +17,8 @@ constexpr auto element_functions = []<std::size_t... number>(std::index_sequence
 
 }  // namespace
 
-Word compute_routine_element(VectorOperation& operation, const Pe& pe, Word first, Word second) {
-  return element_functions[static_cast<std::size_t>(operation.function)](operation, pe, first, second);
+Word compute_routine_element(VectorFunction function, const Pe& pe, Word first, Word second, Word& factor) {
+  return element_functions[static_cast<std::size_t>(function)](pe, first, second, factor);
 }
 
 }  // namespace tilevm::wse

@@ -31,8 +31,8 @@ inline bool is_routine(const Stream& stream) {
   return false;
 }
 
-// An element's result, with no test for floating-point exceptions.
-Word compute_routine_element(VectorOperation& operation, const Pe& pe, Word first, Word second);
+// An element's result, with no test for floating-point exceptions. addc16 leaves its carry in `factor`.
+Word compute_routine_element(VectorFunction function, const Pe& pe, Word first, Word second, Word& factor);
 
 [[gnu::always_inline]] inline void move_routine_element(Tick& tick, Stream& stream) {
   using enum Cursor::Kind;
@@ -53,7 +53,7 @@ Word compute_routine_element(VectorOperation& operation, const Pe& pe, Word firs
     // Reductions and halo exchanges mostly add singles.
     result = stream.function == VectorFunction::fadds
                  ? compute(VectorFunction::fadds, HalfFormat::numbered(0), result, second, 0)
-                 : compute_routine_element(stream, tick.pe, result, second);
+                 : compute_routine_element(stream.function, tick.pe, result, second, stream.factor);
   }
   ++stream.done;
 

@@ -210,18 +210,11 @@ class Turn {
     stream_.ready_at = now_;
     // Further wavelets of its colours now belong to their data tasks.
     tick_.pe.may_have_task = true;
-    ThreadStatistics& statistics = tick_.results.threads[stream_.thread];
-    statistics.issuing += stream_.active_cycles + 1;
-    statistics.waiting += now_ - stream_.started_at - stream_.active_cycles;
-    if (tick_.is_counted()) count_stream(tick_.counts(), stream_, now_ + 1, stream_.active_cycles + 1);
+    count_finished_stream(tick_, stream_, stream_.started_at, stream_.active_cycles + 1);
     if (stream_.thread != main_thread) {
       if (stream_.completion != Completion::nothing) stream_.ready_at += tick_.chip().microthread_finish;
     } else if (!tick_.halted()) {
-      Pe& pe = tick_.pe;
-      tick_.write_register(stream_.result_register, dest.value);
-      pe.vector_result = succeeded;
-      pe.state = Pe::State::running;
-      pe.ready_at = now_ + 1;
+      resume_main_thread(tick_, stream_, dest.value, succeeded);
     }
   }
 
@@ -258,6 +251,30 @@ class Turn {
 }
 
 }  // namespace
+
+void count_finished_stream(Tick& tick, const Stream& stream, Cycle started_at, Cycle active_cycles) {
+  ThreadStatistics& statistics = tick.results.threads[stream.thread];
+  statistics.issuing += active_cycles;
+  statistics.waiting += tick.now + 1 - started_at - active_cycles;
+  if (tick.is_counted()) count_stream(tick.counts(), stream, started_at, tick.now + 1, active_cycles);
+}
+
+void resume_main_thread(Tick& tick, const Stream& stream, Word result, bool succeeded) {
+  Pe& pe = tick.pe;
+  tick.write_register(stream.result_register, result);
+  pe.vector_result = succeeded;
+  pe.state = Pe::State::running;
+  pe.ready_at = tick.now + 1;
+}
+
+void lose_cycle_to_stream(Tick& tick) {
+  Pe& pe = tick.pe;
+  ++pe.vector_until;
+  ++pe.ready_at;
+  ++tick.results.threads[main_thread].waiting;
+  if (tick.is_counted()) ++tick.counts()[count::stall_thread];
+  tick.active_until(pe.ready_at);
+}
 
 // Streams share the PE's one issue slot, and a ramp that carries one wavelet each way in a cycle. A vector
 // operation of the main thread holds back the streams below it, and loses the cycles that the others take.
@@ -301,14 +318,7 @@ void step_any_streams(Tick& tick) {
     any_finished = true;
   }
   if (served != 0) tick.made_progress();
-  // The main thread's vector operation has lost this cycle to a stream.
-  if (served != 0 && datapath_busy) {
-    ++pe.vector_until;
-    ++pe.ready_at;
-    ++tick.results.threads[main_thread].waiting;
-    if (tick.is_counted()) ++tick.counts()[count::stall_thread];
-    tick.active_until(pe.ready_at);
-  }
+  if (served != 0 && datapath_busy) lose_cycle_to_stream(tick);
   // Going from the back keeps the earlier places valid.
   while (served != 0) {
     const std::size_t place = std::bit_width(served) - 1;

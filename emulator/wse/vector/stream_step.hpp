@@ -9,6 +9,15 @@ namespace tilevm::wse {
 // Gives each stream its turn, whatever state it is in.
 void step_any_streams(Tick& tick);
 
+// These are the parts of that which a memoised tick must repeat.
+
+// The stream has had its last turn in this cycle, which is among its active ones.
+void count_finished_stream(Tick& tick, const Stream& stream, Cycle started_at, Cycle active_cycles);
+// The main thread's own stream has finished.
+void resume_main_thread(Tick& tick, const Stream& stream, Word result, bool succeeded);
+// A stream has taken this cycle from the main thread's vector operation.
+void lose_cycle_to_stream(Tick& tick);
+
 // The stream at this place has had its turn, and goes behind the others of its rank.
 [[gnu::always_inline]] inline void requeue(ArenaVector<Stream*>& streams, Stream** place) {
   for (; place + 1 != streams.end() && place[1]->rank == place[0]->rank; ++place)

@@ -29,7 +29,7 @@ void aim_at_pointer(Cursor& cursor, Word pointer) {
 // Sets a cursor of known size to a DSR's first element, and returns the operand's length if it has one.
 std::optional<std::uint32_t> open_operand(Tick& tick, Cursor& cursor, const Dsr& dsr, bool is_dest) {
   if (dsr.holds == Dsr::Holds::value && !is_dest) {
-    cursor.value = cursor.size == 2 ? dsr.value & 0xffff : dsr.value;
+    cursor.value = dsr.scalar(cursor.size);
     return std::nullopt;
   }
   if (dsr.holds == Dsr::Holds::pointer) {
@@ -231,11 +231,7 @@ std::uint32_t merge_options(std::uint32_t own, Operands dsrs) {
   return own;
 }
 
-bool is_stream_operand(const Dsr* dsr) {
-  if (dsr == nullptr || dsr->holds != Dsr::Holds::descriptor) return false;
-  const DescriptorKind kind = dsr->descriptor.kind();
-  return kind == DescriptorKind::fabin || kind == DescriptorKind::fabout || kind == DescriptorKind::fifo;
-}
+bool is_stream_operand(const Dsr* dsr) { return dsr != nullptr && dsr->streams(); }
 
 }  // namespace
 
@@ -257,7 +253,7 @@ Descriptor read_descriptor(Tick& tick, std::uint16_t address) {
 Word compute_element(Tick& tick, VectorOperation& operation, Word first, Word second) {
   if (tick.pe.unmasked_exceptions != 0) [[unlikely]]
     check_element_exceptions(tick, operation.function, first, second, operation.factor);
-  return compute_routine_element(operation, tick.pe, first, second);
+  return compute_routine_element(operation.function, tick.pe, first, second, operation.factor);
 }
 
 void signal_task(Tick& tick, Completion completion, unsigned task) {
@@ -292,7 +288,8 @@ bool start_vector_operation(Tick& tick, const Operation& op, Timing timing) {
 
   const std::uint32_t options = merge_options(op.target | pe.next_options, dsrs);
   const bool in_memory = !streams && make_operands_resident(tick, operation);
-  if (timing == Timing::early && !in_memory) return false;
+  const bool signals_memoised_task = tick.is_memoised && option::completion(options) != Completion::nothing;
+  if (timing == Timing::early && (!in_memory || signals_memoised_task)) return false;
   check_lengths(tick, operation);
   if (streams) {
     Stream* stream = start_stream(tick, operation, options);

@@ -1,0 +1,306 @@
+#include "tilevm/emulator/wse/memo/recorder.hpp"
+
+#include "tilevm/emulator/wse/processor/processor.hpp"
+#include "tilevm/emulator/wse/router/crossbar.hpp"
+#include "tilevm/emulator/wse/vector/stream_step.hpp"
+
+namespace tilevm::wse {
+namespace {
+
+// Later than anything that a tick waits for, apart from its main thread.
+constexpr Cycle far_off = 1U << 30;
+// A transfer of this many elements is worth a batch.
+constexpr std::uint32_t long_transfer = 256;
+
+class Recorder {
+ public:
+  Recorder(Tick& tick, std::size_t index, const KnownState& from, const TickInput& input, Packer& packer,
+           DeferredMoves& moves)
+      : tick_(tick),
+        pe_(tick.pe),
+        index_(index),
+        from_(from.control),
+        input_(input),
+        packer_(packer),
+        moves_(moves),
+        sequel_{input.occasion().step == MainStep::steers ? 0 : from_.colours_in_play, from_.colours_in_play,
+                from_.forwardings},
+        // Instructions on data may have given warnings that the state does not know of.
+        is_memoisable_(from_.is_memoisable && input.occasion().step != MainStep::is_unmemoisable &&
+                       pe_.warned == from_.setup->warned && !tick.halted()) {}
+
+  // The order is that of run_cycle, in engine/cycle.hpp.
+  void run(std::span<const LinkLoad> loads) {
+    const Cycle active_before = std::exchange(tick_.results.active_until, 0);
+    if (!pe_.streams.empty()) run_streams();
+    if (pe_.flushing != 0) finish_flushes(tick_);
+    run_main_thread();
+    if (pe_.router.busy != 0) run_router(loads);
+    note_times();
+    tick_.active_until(active_before);
+  }
+
+  FullTick pack(PackedPe& packed, Memo& memo) {
+    const KnownState& from = packed.known_state();
+    const Setup& setup_before = packed.setup();
+    const KnownState& to =
+        packer_.describe(tick_, index_, packed, recording_.end.is_idle ? packed.since : tick_.now, sequel_);
+    const bool is_recorded = is_memoisable_ && to.control.is_memoisable &&
+                             record_setup(setup_before, *packed.setup_beyond_view, to.control);
+    if (is_recorded && started_ != nullptr) record_stream_start(to.control);
+    for (const LinkLoad load : to.control.link_loads)
+      pe_.router.lanes[load.colour]->outputs[load.side]->clear();
+    Packer::clear(pe_, tick_.results);
+    if (!is_recorded) return {&memo.arrival_at(to), recording_.end, details_, true};
+    return {&memo.add(from, input_, recording_, to), recording_.end, details_,
+            recording_.concerns_main_thread};
+  }
+
+ private:
+  bool is_due() const { return input_.occasion().step != MainStep::waits; }
+  void add(const Action& action) { recording_.actions.push_back(action); }
+
+  // Returns false if the change of setup is not one that a transition can make.
+  bool record_setup(const Setup& before, const Setup& after, const ControlState& to) {
+    // A transition neither gives a warning nor makes a lane.
+    if (after.warned != before.warned || (after.listed_colours & ~before.listed_colours) != 0) return false;
+    each_bit(from_.colours_in_play, [&](unsigned colour) {
+      const bool stays = (to.colours_in_play >> colour & 1) != 0;
+      if (!stays || to.forwardings[colour] != from_.forwardings[colour]) recording_.rerouted |= 1U << colour;
+    });
+    if (!from_.has_whole_setup && !reaches_beyond_view(from_, input_.occasion()))
+      return &after == &before && !to.has_whole_setup;
+    if (!to.has_whole_setup && (from_.has_whole_setup || &after != &before)) add(action::SetSetup{&after});
+    return true;
+  }
+
+  // The wavelet that was first in a delivery pipe before the tick.
+  const QueuedWavelet& first_delivered(unsigned colour) const {
+    return *std::ranges::find_if(from_.wavelets, [&](const QueuedWavelet& wavelet) {
+      return wavelet.colour == colour && wavelet.side == delivery_side;
+    });
+  }
+
+  // The stream in this seat has had a turn.
+  void record_turn(const Stream& stream, std::uint8_t seat) {
+    // A buffer does not hold a control wavelet's payload as the routers have left it. And a stream that has
+    // met one has ended after a number of turns that the state does not know.
+    for (const Cursor* source : {&stream.first, &stream.second})
+      if (source->kind == Cursor::Kind::fabric && first_delivered(source->colour).control)
+        is_memoisable_ = false;
+    if (stream.is_plain && stream.ramps == ramp_out && stream.length >= long_transfer)
+      recording_.end.set(TickEnd::sends_long_transfer);
+    if (!stream.finished) {
+      recording_.moves[mover_in_seat(seat)] = 1;
+      return;
+    }
+    add(action::FinishStream{seat, packer_.shape_of(stream, tick_.now)});
+    if (stream.thread == main_thread) recording_.concerns_main_thread = true;
+  }
+
+  void run_streams() {
+    // By seat, the stream and its turns so far.
+    std::array<std::pair<const Stream*, Cycle>, memoised_seats> seated{};
+    for (std::size_t place = 0; place < from_.seats.size(); ++place)
+      if (from_.seats[place] < memoised_seats)
+        seated[from_.seats[place]] = {pe_.streams[place], pe_.streams[place]->active_cycles};
+    // The main thread has a timer of its own, so the end of its vector operation must not set the sleep.
+    const Cycle postponement = pe_.vector_until > tick_.now ? far_off : 0;
+    const Cycle vector_until = pe_.vector_until += postponement;
+    step_any_streams(tick_);
+    const bool has_lost_cycle = pe_.vector_until != vector_until;
+    pe_.vector_until -= postponement;
+
+    for (std::uint8_t seat = 0; seat < memoised_seats && is_memoisable_; ++seat)
+      if (const auto [stream, turns] = seated[seat]; stream != nullptr && stream->active_cycles != turns)
+        record_turn(*stream, seat);
+    if (!has_lost_cycle) return;
+    add(action::LoseCycle{});
+    recording_.concerns_main_thread = true;
+  }
+
+  // The stream's seat is known only once the PE has been described. It takes its scalars from the
+  // instruction, so the action goes before the one that retires that.
+  void record_stream_start(const ControlState& to) {
+    const std::size_t place = std::ranges::find(pe_.streams, started_) - pe_.streams.begin();
+    const std::uint8_t seat = to.seats[place];
+    const auto is_retire = [](const Action& action) {
+      return std::holds_alternative<action::Retire>(action);
+    };
+    recording_.actions.insert(
+        std::ranges::find_if(recording_.actions, is_retire),
+        action::StartStream{seat, moves_.progress(index_, seat).positions, to.streams[place]});
+  }
+
+  void record_instruction(const Operation& op) {
+    if (input_.occasion().step == MainStep::works_on_data) return add(action::Execute{});
+    const auto service = static_cast<Service>(op.condition);
+    if (service == Service::vector) {
+      const auto is_new = [&](const Stream* stream) { return stream->started_at > tick_.now; };
+      const auto started = std::ranges::find_if(pe_.streams, is_new);
+      if (started == pe_.streams.end()) return add(action::Execute{});
+      started_ = *started;
+      // The sources of faddhs may have changed places.
+      if (started_->function == VectorFunction::faddhs && started_->second.kind == Cursor::Kind::value)
+        is_memoisable_ = false;
+      for (const std::uint8_t number : {op.e, op.a, started_->second.size != 0 ? op.b : op.a})
+        if (const Dsr& dsr = *pe_.find_dsr(number);
+            dsr.holds == Dsr::Holds::descriptor && (dsr.options & option::save_address) != 0)
+          add(action::AdvanceDsr{number, dsr.descriptor.address, dsr.position});
+    }
+    if (service == Service::get_config) add(action::SetRegister{op.d, pe_.registers[op.d]});
+    add(action::Retire{static_cast<std::uint32_t>(pe_.ready_at - tick_.now)});
+  }
+
+  // The colours from whose delivery pipes a wavelet has been taken in this cycle.
+  std::uint32_t taken_colours(std::uint32_t among) const {
+    std::uint32_t colours = 0;
+    each_bit(among, [&](unsigned colour) {
+      if (pe_.router.lanes[colour]->delivery->was_popped_in(tick_.now)) colours |= 1U << colour;
+    });
+    return colours;
+  }
+
+  void record_task_start(std::uint32_t taken) {
+    each_bit(taken, [&](unsigned colour) {
+      const QueuedWavelet& wavelet = first_delivered(colour);
+      add(action::TakeArguments{wavelet.colour,
+                                wavelet.control ? std::optional(wavelet.command) : std::nullopt});
+    });
+    // The wavelet that ends a message gives its task no argument.
+    if ((taken & pe_.router.message_colours) != 0) is_memoisable_ = false;
+    add(action::StartTask{pe_.task_entry});
+  }
+
+  void run_main_thread() {
+    recording_.concerns_main_thread |= is_due();
+    const bool is_running = pe_.state == Pe::State::running;
+    if (is_running ? pe_.ready_at > tick_.now : pe_.state != Pe::State::idle) return;
+    const Slot* slot = is_running ? pe_.code->at(pe_.pc) : nullptr;
+    const std::uint32_t calls_taken = pe_.tasks.calls_taken;
+    const std::uint64_t& instructions = tick_.results.threads[main_thread].instructions;
+    const std::uint64_t instructions_before = instructions;
+    const std::uint32_t untouched = pe_.router.delivered & ~taken_colours(pe_.router.delivered);
+
+    const bool goes_on = step_main_thread(tick_);
+    if (goes_on) tick_.active_until(pe_.ready_at);
+    recording_.concerns_main_thread |= goes_on;
+    // An input describes only one instruction, and no call of the host's.
+    if (instructions - instructions_before != (slot != nullptr ? 1 : 0) || pe_.microthread_wait != 0 ||
+        pe_.tasks.calls_taken != calls_taken || tick_.mapped_configuration || tick_.halted())
+      is_memoisable_ = false;
+    if (!is_memoisable_) return;
+    if (slot != nullptr)
+      record_instruction(slot->operation);
+    else if (goes_on)
+      record_task_start(taken_colours(untouched));
+    if (pe_.tasks.in_host_call != from_.tasks.in_host_call)
+      add(action::SetInHostCall{pe_.tasks.in_host_call});
+  }
+
+  // What a lane has given out so far.
+  struct LaneOutput {
+    unsigned delivered = 0;
+    std::uint64_t lost = 0;
+  };
+
+  LaneOutput output_of(unsigned colour) const {
+    const Lane& lane = *pe_.router.lanes[colour];
+    return {lane.delivery != nullptr ? lane.delivery->size() : 0, lane.lost};
+  }
+
+  // Gives a credit for each wavelet that has left one of the lane's links, and records the lane's move.
+  void record_lane(unsigned colour, LaneOutput before) {
+    const Router& router = pe_.router;
+    const Lane& lane = *router.lanes[colour];
+    // Only otherwise does a colour move at most one wavelet in a cycle, and that one its own.
+    if (lane.host != nullptr || router.has_swaps || router.carries_messages(colour)) is_memoisable_ = false;
+    const LaneOutput after = output_of(colour);
+    Forwarding forwarding{.to = static_cast<Sides>(after.delivered != before.delivered ? ramp_bit : 0),
+                          .is_lost = after.lost != before.lost};
+    for (unsigned side = 0; side < sent_colours_.size(); ++side)
+      if (sent_colours_[side] == colour) forwarding.to |= 1U << side;
+    for (std::uint8_t side = 0; side < side_count; ++side) {
+      if (lane.inputs[side] == nullptr || !lane.inputs[side]->was_popped_in(tick_.now)) continue;
+      if ((tick_.fabric.inward_sides(pe_) >> side & 1) != 0) details_[side].credits |= 1U << colour;
+      forwarding.from = side;
+      recording_.moves[colour] = 1;
+      sequel_.forwardings[colour] = forwarding;
+      sequel_.forwarded_colours |= 1U << colour;
+      sequel_.colours_in_play |= 1U << colour;
+    }
+  }
+
+  // Passes the payloads of the wavelets that have gone over links on to their buffers. Returns the sides that
+  // have carried a control wavelet.
+  Sides collect_sent_wavelets(std::span<const LinkLoad> loads_before) {
+    Sides control_sides = 0;
+    for (const LinkLoad load : packer_.link_loads(tick_)) {
+      if (std::ranges::find(loads_before, load) != loads_before.end()) continue;
+      const Wavelet wavelet = pe_.router.lanes[load.colour]->outputs[load.side]->back();
+      sent_colours_[load.side] = load.colour;
+      moves_.pass_on(index_, load.colour, load.side, {&wavelet.payload, 1});
+      if (!wavelet.control) continue;
+      details_[load.side].command = wavelet.payload;
+      control_sides |= 1U << load.side;
+    }
+    return control_sides;
+  }
+
+  void run_router(std::span<const LinkLoad> loads_before) {
+    const std::uint32_t busy = pe_.router.busy;
+    std::array<LaneOutput, colour_count> before;
+    each_bit(busy, [&](unsigned colour) { before[colour] = output_of(colour); });
+    step_router(tick_);
+    const Sides control_sides = collect_sent_wavelets(loads_before);
+    each_bit(busy, [&](unsigned colour) { record_lane(colour, before[colour]); });
+
+    TickEnd& end = recording_.end;
+    for (std::uint8_t side = 0; side < ramp; ++side) {
+      const Signal signal(sent_colours_[side], (control_sides >> side & 1) != 0, details_[side].credits);
+      end.signals[side] = signal;
+      if (signal) end.set(side);
+      if (signal.has_detail()) add(action::SendDetail{side, details_[side]});
+    }
+  }
+
+  void note_times() {
+    TickEnd& end = recording_.end;
+    const bool is_active = tick_.results.active_until > tick_.now;
+    if (tick_.next - tick_.now < far_off)
+      end.sleep = static_cast<std::uint8_t>(std::clamp<Cycle>(tick_.next - tick_.now, 1, longest_sleep));
+    if (end.sleep != 0) end.set(end.sleep == 1 ? TickEnd::goes_on : TickEnd::sleeps);
+    if (is_active) end.set(TickEnd::is_active);
+    end.is_idle = !is_active && !is_due() && input_.occasion().signals == Signals{};
+  }
+
+  Tick& tick_;
+  Pe& pe_;
+  std::size_t index_;
+  const ControlState& from_;
+  const TickInput& input_;
+  Packer& packer_;
+  DeferredMoves& moves_;
+  Sequel sequel_;
+  bool is_memoisable_;
+  Recording recording_;
+  // The stream that the main thread has started, if any.
+  const Stream* started_ = nullptr;
+  // Both are by side.
+  std::array<std::optional<unsigned>, 4> sent_colours_;
+  SignalDetails details_{};
+};
+
+}  // namespace
+
+FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox, const TickInput& input,
+                       Memo& memo, Packer& packer, DeferredMoves& moves) {
+  const KnownState& from = packed.known_state();
+  Recorder recorder(tick, index, from, input, packer, moves);
+  const std::span<const LinkLoad> loads = packer.unpack(tick, index, packed, inbox);
+  for (const LinkLoad load : loads) Packer::fill(tick, load);
+  recorder.run(loads);
+  return recorder.pack(packed, memo);
+}
+
+}  // namespace tilevm::wse
