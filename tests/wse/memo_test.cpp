@@ -49,6 +49,25 @@ TEST_CASE("a wafer of like PEs has its ticks memoised without being asked, and a
   }
 }
 
+TEST_CASE("a range filter looks at each wavelet, though the ticks are otherwise alike") {
+  // Wavelet n of 40 has the index n, and the receiver's task adds up the indices that pass.
+  const Outcome outcome = run(wafer(2,
+                                    {program(R"(move r1, 0
+                                            1:  lsl r2, r1, 16
+                                                send away, r2
+                                                add r1, r1, 1
+                                                jne r1, 40, 1b)",
+                                             "fabout away, 2, 0, 1"),
+                                     program(R"(jump r23
+                                       __setup: bind.data 0, total
+                                                jump r23
+                                         total: add r10, r10, r1
+                                                sw zero, out, r10)")},
+                                    ".route 0, 0, 0, rx=R tx=E\n"
+                                    ".route 1, 0, 0, rx=W tx=R filter=range min_idx=20 max_idx=22"));
+  CHECK(outcome.out(1, 1) == Words{20 + 21 + 22});
+}
+
 TEST_CASE("deferred moves go round a circle of streams") {
   // The first PE sends three words, and then both pass on 200, adding 1. So a word comes back 2 greater.
   const std::string data = R"(fabout first, 2, {0}, 3

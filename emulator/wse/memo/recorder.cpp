@@ -215,6 +215,8 @@ class Recorder {
     const Lane& lane = *router.lanes[colour];
     // Only otherwise does a colour move at most one wavelet in a cycle, and that one its own.
     if (lane.host != nullptr || router.has_swaps || router.carries_messages(colour)) is_memoisable_ = false;
+    // A range filter goes by each wavelet's index, which is data.
+    if (lane.route.filter.kind == FilterKind::range) is_memoisable_ = false;
     const LaneOutput after = output_of(colour);
     Forwarding forwarding{.to = static_cast<Sides>(after.delivered != before.delivered ? ramp_bit : 0),
                           .is_lost = after.lost != before.lost};
