@@ -371,5 +371,20 @@ TEST_CASE("a run that lingers ends at the same point on both engines, and can be
   CHECK(counts[0] == counts[1]);
 }
 
+TEST_CASE("the end of one microthread's operation can unblock another microthread") {
+  // Microthread 2 is blocked until microthread 3 has sent its words off the edge.
+  const Outcome outcome =
+      run(wafer(2,
+                {program(R"(block 64 + 2
+                                                unary v.mov32, east, four, ASYNC
+                                                unary v.mov32, west, four, UNBLOCK + (64 + 2) * TASK)",
+                         "fabout east, 2, 0, 4\n fabout west, 3, 1, 4\n"
+                         "mem1d four, counting, 4"),
+                 program("unary v.mov32, four, back", "fabin back, 0, 0, 4\n mem1d four, out, 4")},
+                ".route 0, 0, 0, rx=R tx=E\n.route 1, 0, 0, rx=W tx=R\n"
+                ".route 0, 0, 1, rx=R tx=W"));
+  CHECK(outcome.out(4, 1) == sequence(1, 4));
+}
+
 }  // namespace
 }  // namespace tilevm::wse::testing

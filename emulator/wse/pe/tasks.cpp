@@ -195,6 +195,8 @@ void set_blocked(Tick& tick, Word id, bool blocked) {
   if (const Word thread = id - first_microthread_id; thread < microthread_count) {
     tick.pe.blocked_microthreads =
         (tick.pe.blocked_microthreads & ~bit_at(thread)) | (blocked ? bit_at(thread) : 0);
+    // Another stream's end may unblock a stream that has already been passed over in this cycle.
+    if (!tick.pe.streams.empty()) tick.again_at(tick.now + 1);
     return tick.trace("{} microthread {}", verb, thread);
   }
   if (!check_id(tick, id)) return;
