@@ -33,6 +33,8 @@ struct Flow {
   bool varies = false;
   bool ends_with_control = false;
   bool has_switch = false;
+  // For a flow that a task receives.
+  FilterKind filter = FilterKind::none;
 
   std::uint32_t colour(std::uint32_t segment_number) const { return 6 + 2 * number + segment_number % 2; }
   // The first of the flow's constants: the PE's role, and the colours that it sends and receives.
@@ -87,7 +89,8 @@ class LatticeWriter {
             .format = one_in(2) ? 1 : 2 + below(2),
             .varies = one_in(4),
             .ends_with_control = one_in(4),
-            .has_switch = one_in(8)};
+            .has_switch = one_in(8),
+            .filter = static_cast<FilterKind>(by_task ? below(4) : 0)};
   }
 
   void route(const Flow& flow, std::uint32_t x, std::uint32_t y) {
@@ -110,8 +113,9 @@ class LatticeWriter {
     if (along != 0) {
       const auto exits = static_cast<Sides>((receives ? bit_of(Side::ramp) : 0) | (is_node ? 0 : onward));
       Route back{{{{static_cast<Sides>(1U << (flow.onward ^ 1)), exits}}}};
-      if (flow.is_received_by_task && flow.has_switch)
-        back.filter = {.kind = FilterKind::counter, .count_data = true, .limit1 = 2, .max_counter = 1};
+      if (flow.filter != FilterKind::none)
+        back.filter = {
+            .kind = flow.filter, .count_data = true, .limit1 = 2, .max_counter = 1, .max_index = 0x1fff};
       layout_.routes.push_back({{{x}, {y}}, received, back});
     }
     const std::uint32_t role = (sends ? sender : 0) | (receives && !flow.is_received_by_task ? receiver : 0);
@@ -146,6 +150,8 @@ class LatticeWriter {
     unsigned flags = static_cast<unsigned>(role == sender ? DescriptorKind::fabout : DescriptorKind::fabin);
     flags |= is_control ? flag::control : flow.format == 3 ? 1 << flag::simd_shift : 0;
     if (flow.has_switch && role == sender) flags |= flag::advance_switch;
+    if (!is_control && one_in(16))
+      flags |= any_of({flag::wavelet_index_offset, flag::zero_first_source, flag::control_transform});
     const std::string name =
         descriptor(fmt::format("{}, {}, 0, {}", queue, is_control ? 1 : flow.length, flags));
     setup_ += fmt::format("peconst r1, {}\n sh zero, {} + 4, r1\n", flow.constant() + role, name);
@@ -164,8 +170,9 @@ class LatticeWriter {
   // Each operation's task counts down in r14.
   std::string options(const Flow& flow, std::uint32_t role, bool may_block) {
     const std::uint32_t priority = one_in(3) ? below(4) << option::priority_shift : 0;
+    const auto on_control = static_cast<std::uint32_t>(one_in(6) ? OnControl::terminate : OnControl::nothing);
     return fmt::format("ACTIVATE - {} + {} + {} * TASK\n add r14, r14, 1\n", may_block && one_in(6) ? 1 : 0,
-                       priority, 32 + 2 * flow.place + role);
+                       priority | on_control << option::on_control_shift, 32 + 2 * flow.place + role);
   }
 
   std::string arithmetic(const Flow& flow) {
@@ -187,6 +194,16 @@ class LatticeWriter {
 
   std::string receive(const Flow& flow, bool may_block) {
     const std::uint32_t buffer = buffer_of(flow, receiver);
+    if (may_block && !flow.varies && flow.format != 3 && one_in(6))
+      return load_fabric("src0", flow, receiver) + fmt::format(R"(stsr zero, out + 32, src0
+                            move r2, {}
+                            move r3, out + 32
+                        1:  v.get{} r1, r3, r2
+                            add r10, r10, r1
+                            sub r2, r2, 1
+                            jne r2, 0, 1b
+                         )",
+                                                               flow.length, flow.format == 1 ? 32 : 16);
     if (!flow.varies && one_in(6))
       return load_fabric("src1", flow, receiver) +
              fmt::format("ldsr.value src0, r10\n ldsr.pointer dest, {}\n", buffer) + arithmetic(flow) +
@@ -220,7 +237,7 @@ class LatticeWriter {
   // Work of the main thread's, beside transfers or between them.
   std::string work() {
     const std::uint32_t word = area + 640 * below(6) + 4 * below(8);
-    switch (below(16)) {
+    switch (below(22)) {
       case 0:
       case 1: return fmt::format("lw r1, zero, {}\n mul r10, r10, 69069\n xor r10, r10, r1\n", word);
       case 2: return fmt::format("sw zero, {}, r10\n", word);
@@ -253,6 +270,20 @@ class LatticeWriter {
                            countdown,
                            any_of({"trap 1", "activate 99", "peconst r1, 77", "lw r1, zero, 0xc000"}));
       case 12: return fmt::format("flush.out {}\n", 1 + below(3));
+      case 13:
+      case 14:
+        // Puts a colour into teardown for a while, or has it also go down the ramp.
+        return fmt::format(
+            "getcfg r2, zero, {0}\n or r1, r2, {1}\n setcfg zero, {0}, r1\n udiv r1, r10, 3\n"
+            "setcfg zero, {0}, r2\n",
+            fmt::format("ROUTES + {}", 6 + below(std::size_t{2} * flows_)),
+            one_in(6) ? bit_of(Side::ramp) : 1 << 14);
+      case 15: return "random16 r1\n add r10, r10, r1\n";
+      case 16:
+        // Half the PEs unmask division by zero, which none of them does.
+        return "and r1, r10, 0x80\n or r1, r1, 0xff7f\n setcfg zero, EXCEPTION_MASK, r1\n udiv r1, r10, 3\n"
+               "move r1, 0xffff\n setcfg zero, EXCEPTION_MASK, r1\n";
+      case 17: return "and r1, r10, 0xc4\n setcfg zero, TASK_PRIORITIES, r1\n";
       default: return "";
     }
   }
