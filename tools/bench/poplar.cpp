@@ -57,7 +57,8 @@ void poplar_small_host() {
 }
 
 void poplar_scaling() {
-  const double least = seconds_to_compile(1);
+  // What any graph costs. The first one also pays for starting the library.
+  const double least = std::min({seconds_to_compile(1), seconds_to_compile(1), seconds_to_compile(1)});
   report("building and compiling 100,000 vertices, against 10,000",
          ratio_of([&] { return seconds_to_compile(100'000) - least; },
                   [&] { return seconds_to_compile(10'000) - least; }, 3),
