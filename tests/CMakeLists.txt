@@ -30,6 +30,9 @@ if(sanitized)
   target_link_libraries(sanitized_python PRIVATE Python::Python)
   set_target_properties(sanitized_python PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   set(python ${PROJECT_BINARY_DIR}/tests/sanitized_python)
+else()
+  # The target only gives the linter its flags.
+  add_library(sanitized_python OBJECT EXCLUDE_FROM_ALL support/python.cpp)
 endif()
 
 # Runs pytest on the current folder, with the NAME=VALUE pairs of ENVIRONMENT, and through LAUNCHER if there is one.
