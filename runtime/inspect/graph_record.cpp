@@ -17,19 +17,14 @@ std::uint64_t sum_over_steps(const GraphRecord& graph, auto cycles_of) {
 }
 
 std::string table_of_steps(const GraphRecord& graph) {
-  std::vector<StepRecord> steps = graph.steps;
-  std::ranges::stable_sort(steps, std::greater(), &StepRecord::cycles);
-  const auto whole =
-      static_cast<double>(std::max<std::uint64_t>(sum_over_steps(graph, &StepRecord::cycles), 1));
+  const auto whole = static_cast<double>(std::max<std::uint64_t>(graph.cycles(), 1));
   constexpr std::string_view row = "{:>12} {:>6} {:>12} {:>12} {:>12} {:>14} {:>10}  {}\n";
   std::string text =
       fmt::format(row, "cycles", "share", "compute", "exchange", "host", "bytes moved", "runs", "step");
-  for (const StepRecord& step : steps)
-    if (step.runs != 0)
-      text += fmt::format(row, step.cycles(),
-                          fmt::format("{:.1f}%", 100 * static_cast<double>(step.cycles()) / whole),
-                          step.compute_cycles, step.exchange_cycles, step.host_cycles, step.bytes_moved,
-                          step.runs, step.name);
+  for (const StepRecord& step : graph.longest_steps())
+    text += fmt::format(
+        row, step.cycles(), fmt::format("{:.1f}%", 100 * static_cast<double>(step.cycles()) / whole),
+        step.compute_cycles, step.exchange_cycles, step.host_cycles, step.bytes_moved, step.runs, step.name);
   return text + "The cycles of the exchange and of the host's link are estimates.\n";
 }
 
@@ -54,6 +49,14 @@ std::string table_of_memory(const GraphRecord& graph) {
 
 }  // namespace
 
+std::vector<StepRecord> GraphRecord::longest_steps() const {
+  std::vector<StepRecord> longest = steps;
+  std::erase_if(longest, [](const StepRecord& step) { return step.runs == 0; });
+  std::ranges::stable_sort(longest, std::greater(), &StepRecord::cycles);
+  return longest;
+}
+
+std::uint64_t GraphRecord::cycles() const { return sum_over_steps(*this, &StepRecord::cycles); }
 std::uint64_t GraphRecord::exchange_cycles() const {
   return sum_over_steps(*this, &StepRecord::exchange_cycles);
 }

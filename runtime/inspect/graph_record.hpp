@@ -34,6 +34,9 @@ struct TileMemoryRecord {
 };
 
 struct GraphRecord {
+  // The steps that have run, the longest first.
+  std::vector<StepRecord> longest_steps() const;
+  std::uint64_t cycles() const;
   // The cycles in which no vertex was running.
   std::uint64_t exchange_cycles() const;
   std::uint64_t host_cycles() const;

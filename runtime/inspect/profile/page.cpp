@@ -53,11 +53,7 @@ std::string json_of_graph(const CallGraph& graph) {
 std::string json_of_engine(const std::shared_ptr<const GraphRecord>& graph) {
   constexpr std::size_t most_steps = 25;
   constexpr std::size_t most_tiles = 5;
-  std::vector<StepRecord> steps = graph->steps;
-  std::erase_if(steps, [](const StepRecord& step) { return step.runs == 0; });
-  std::ranges::stable_sort(steps, std::greater(), &StepRecord::cycles);
-  std::uint64_t cycles = 0;
-  for (const StepRecord& step : steps) cycles += step.cycles();
+  const std::vector<StepRecord> steps = graph->longest_steps();
   std::vector<TileMemoryRecord> tiles = graph->memory;
   std::ranges::stable_sort(tiles, std::greater(), &TileMemoryRecord::total);
 
@@ -71,9 +67,9 @@ std::string json_of_engine(const std::shared_ptr<const GraphRecord>& graph) {
   };
   return fmt::format(
       R"({{"steps":{},"stepCount":{},"cycles":{},"tiles":{},"tileCount":{},"bytesPerTile":{}}})",
-      list_of(std::span(steps).first(std::min(steps.size(), most_steps)), json_of_step), steps.size(), cycles,
-      list_of(std::span(tiles).first(std::min(tiles.size(), most_tiles)), json_of_tile), tiles.size(),
-      graph->bytes_per_tile);
+      list_of(std::span(steps).first(std::min(steps.size(), most_steps)), json_of_step), steps.size(),
+      graph->cycles(), list_of(std::span(tiles).first(std::min(tiles.size(), most_tiles)), json_of_tile),
+      tiles.size(), graph->bytes_per_tile);
 }
 
 std::string json_of_sources(const Summary& summary) {
