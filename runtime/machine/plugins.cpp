@@ -69,7 +69,7 @@ std::vector<const CustomInstruction*> load_hosts_plugin(Target target, const Plu
                     .help("all nodes need the same file, and it must not change while the host runs"));
   if (is_python_plugin(source.path)) return define_all(target, load_python_plugin(source));
   check_same_variables(source, contents);
-  return define_all(target, load_native_plugin(source.path));
+  return define_all(target, load_native_plugin(source));
 }
 
 }  // namespace tilevm

@@ -15,7 +15,8 @@ std::vector<const CustomInstruction*> load_hosts_plugin(Target target, const Plu
 
 std::vector<CustomDefinition> load_native_plugin(const std::string& path);
 std::vector<CustomDefinition> load_python_plugin(const std::string& path);
-// Runs the plug-in in that host's folder and environment.
+// These load the plug-in afresh for each host, in its folder. One in Python also gets its environment.
+std::vector<CustomDefinition> load_native_plugin(const PluginSource& source);
 std::vector<CustomDefinition> load_python_plugin(const PluginSource& source);
 
 // The command that makes a plug-in of a C++ source.

@@ -117,13 +117,17 @@ def test_a_run_outlives_hosts_that_fail_and_ends_with_the_commands_status(built)
 
 
 @needs_mpi
-def test_a_native_plug_in_that_would_differ_from_the_hosts_is_refused(built, tmp_path):
+def test_a_native_plug_in_reads_the_hosts_files_and_is_refused_if_its_variables_differ(built, tmp_path):
     script = f"""
         clang++ -std=c++20 -shared -fPIC -I "{BUILD}/include" "{built}/swept_plugin.cpp" -o swept.so
         tilevm run "{built}/custom" --machine swept.so --dump out
-        MADD_BIAS=7 tilevm run "{built}/custom" --machine swept.so --dump out"""
+        mkdir inner; cd inner
+        for bias in 6000 60000; do
+          echo $bias >bias; tilevm run "{built}/custom" --machine ../swept.so --dump out
+        done
+        MADD_BIAS=7 tilevm run "{built}/custom" --machine ../swept.so --dump out"""
     result = run(spread(2, "sh", "-c", script), tmp_path, MADD_BIAS=600)
-    assert result.stdout == "742\n123\n"
+    assert result.stdout == "742\n123\n6742\n1123\n60742\n10123\n"
     assert "may read MADD_BIAS" in result.stderr
 
 
