@@ -14,6 +14,5 @@ bool is_cut_off();
 
 // What tilevm::make_machine then gives. Throws Error.
 std::unique_ptr<Machine> make_proxy(std::shared_ptr<const Image> image, std::uint32_t cores);
-bool is_proxy(const Machine& machine);
 
 }  // namespace tilevm::spread

@@ -4,6 +4,8 @@ target_sources(tilevm_emulator PRIVATE
   code.cpp
   control_registers.cpp
   counts.cpp
+  device.cpp
+  exchange.cpp
   fast.cpp
   fault_report.cpp
   issue.cpp

@@ -8,7 +8,7 @@
 namespace tilevm::ipu {
 
 // Where a group lies.
-struct Position {
+struct GroupBounds {
   Word pc = 0;
   Word next = 0;
 };
@@ -18,7 +18,7 @@ class ContextView {
   // What happens after the group.
   enum class Outcome : std::uint8_t { next, jump, exit_true, exit_false, fault };
 
-  ContextView(Tile& tile, Context& context, const Position& position)
+  ContextView(Tile& tile, Context& context, const GroupBounds& position)
       : tile_(tile), context_(context), position_(position) {}
 
   Outcome outcome() const { return outcome_; }
@@ -87,7 +87,7 @@ class ContextView {
 
   Tile& tile_;
   Context& context_;
-  const Position& position_;
+  const GroupBounds& position_;
 
  private:
   template <class Value>

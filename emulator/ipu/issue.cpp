@@ -21,7 +21,7 @@ constexpr std::uint32_t most_pages_ahead = 32;
 // copy of the registers from before it.
 class SteppedContext : public ContextView, public RegisterAccess<SteppedContext> {
  public:
-  SteppedContext(Tile& tile, Context& context, const Position& position, const RegisterFile& sources,
+  SteppedContext(Tile& tile, Context& context, const GroupBounds& position, const RegisterFile& sources,
                  const Observer* observer, AccessCheck* check)
       : ContextView(tile, context, position),
         sources_(sources),
@@ -210,7 +210,7 @@ unsigned issue(Tile& tile, Context& context, Cycle cycle, Observer* observer, Ac
 
   if (tile.checker != nullptr) [[unlikely]]
     tile.checker->inspect(context);
-  const Position position{context.pc, context.pc + group.bytes()};
+  const GroupBounds position{context.pc, context.pc + group.bytes()};
   if (observer != nullptr && observer->interest.pauses)
     observer->before({cycle, tile.id, context.id(), position.pc, group.operations});
   const std::optional<RegisterFile> before =

@@ -1,7 +1,6 @@
 #pragma once
 
-// Tiles that outlive any one Machine. A graph's host keeps all of a device's tiles, moves data between them
-// itself, and launches each compute set on just the tiles that have work.
+// Tiles that may outlive any one Machine, as those of a Device do.
 
 #include <memory>
 #include <optional>

@@ -3,6 +3,7 @@
 #include "tilevm/emulator/float_mode.hpp"
 #include "tilevm/emulator/ipu/checker.hpp"
 #include "tilevm/emulator/ipu/counts.hpp"
+#include "tilevm/emulator/ipu/device.hpp"
 #include "tilevm/emulator/ipu/engines.hpp"
 #include "tilevm/emulator/ipu/fault_report.hpp"
 #include "tilevm/emulator/ipu/launch_setup.hpp"
@@ -73,9 +74,7 @@ class Tiles final : public MachinePart {
   }
   const Program& program(std::uint32_t) const override { return code_.program(); }
 
-  std::string thread_name(std::uint32_t thread) const override {
-    return thread == supervisor_id ? "supervisor" : fmt::format("worker {}", thread);
-  }
+  std::string thread_name(std::uint32_t thread) const override { return name_of_thread(thread); }
 
   // What the program leaves free of each region, and then of each bank.
   std::vector<FreeArea> free_areas() const override {

@@ -62,7 +62,7 @@ struct Tile : TileState {
   const Code& code;
   const Chip& chip;
   // The tile's index in the machine that is running it, its number among all of its host's tiles, and what
-  // $TILE_ID reads. They differ only in a graph (loaded_tile.hpp) and in a MachinePart.
+  // $TILE_ID reads. They differ only in a graph (device.hpp) and in a MachinePart.
   std::uint32_t id;
   std::uint32_t number = id;
   Word id_on_chip = id;

@@ -24,7 +24,7 @@ struct Label {
   std::uint64_t topic = 0;
 };
 
-// Whether the thread in poll_until should expect more soon. A wafer's regions poll for their own messages.
+// Whether the thread in poll_until should expect more soon. A PeerGroup polls for its own messages.
 bool concerns_host(Topic topic) { return topic <= Topic::close || topic == Topic::stop; }
 
 }  // namespace

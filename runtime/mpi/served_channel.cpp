@@ -1,5 +1,7 @@
 #include "tilevm/runtime/mpi/served_channel.hpp"
 
+#include <fmt/format.h>
+
 #include <thread>
 
 namespace tilevm::mpi {
@@ -40,12 +42,19 @@ class MpiPeers final : public spread::PeerGroup {
 
   void begin_call() override { ++call_; }
 
-  void leave_call() override {
-    for (std::uint32_t member = 0; member < count_; ++member)
-      if (member != number()) network_.send(member, {Topic::left_call, group_, pack(call_)});
+  void leave_call() override { leave_until(call_, Abandoned().what()); }
+  void leave_group(const std::string& cause) override {
+    leave_until(UINT64_MAX, fmt::format("process {} has failed: {}", number(), cause));
   }
 
  private:
+  using Abandoned = spread::Abandoned;
+
+  void leave_until(std::uint64_t last_call, const std::string& cause) {
+    for (std::uint32_t member = 0; member < count_; ++member)
+      if (member != number()) network_.send(member, {Topic::left_call, group_, pack(last_call, cause)});
+  }
+
   // The waiting thread polls by itself, since handing over from another would take longer than the message.
   Bytes wait_for(Topic topic, std::uint32_t from) {
     const std::shared_ptr<Mailbox> box = mailboxes_.open({topic, group_, from});
@@ -53,12 +62,13 @@ class MpiPeers final : public spread::PeerGroup {
     for (Clock::duration pause{}; !channel_.is_closed(); pause = pause_after(Clock::now() - start)) {
       if (std::optional<Message> message = box->take_within(pause)) {
         if (message->topic != Topic::left_call) return std::move(message->bytes);
-        if (unpack<std::uint64_t>(message->bytes) == call_) break;
+        Unpacker notice(message->bytes);
+        if (notice.next<std::uint64_t>() >= call_) throw Abandoned(notice.next<std::string>());
       } else if (!network_.poll()) {
         std::this_thread::yield();
       }
     }
-    throw spread::Abandoned();
+    throw Abandoned();
   }
 
   Network& network_;

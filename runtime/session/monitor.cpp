@@ -77,11 +77,6 @@ LaunchResult Monitor::launch(Machine& machine, const Launch& launch) {
 }
 
 EngineOptions Monitor::prepare(Machine& machine, std::uint64_t start) {
-  if (spread::is_active() && !spread::is_proxy(machine)) {
-    const Diagnostic unspread = Diagnostic::warning(
-        {}, "`tilevm mpi` cannot spread this host's machine, so all of it runs in the host's process");
-    std::fputs(render(add_new_warnings(warnings_given_, {unspread})).c_str(), stderr);
-  }
   Observer* debugger = debugger_
                            ? debugger_->before_launch(machine, start, observers_->context().core_numbers,
                                                       observers_->has_tools())

@@ -3,6 +3,8 @@ if(NOT sanitized)
   tilevm_add_python_tests(mpi ENVIRONMENT PYTHONPATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 endif()
 
-# The tests build this as a user would. The target only gives the linter its flags.
+# The tests build these as a user would. The targets only give the linter their flags.
 add_library(mpi_test_plugin OBJECT EXCLUDE_FROM_ALL programs/swept_plugin.cpp)
 target_include_directories(mpi_test_plugin PRIVATE ${PROJECT_BINARY_DIR}/include)
+add_library(mpi_test_graph OBJECT EXCLUDE_FROM_ALL programs/graph_host.cpp)
+target_link_libraries(mpi_test_graph PRIVATE poplar)

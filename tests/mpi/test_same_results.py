@@ -44,6 +44,13 @@ CASES = {
     "a tile's fault": (f"tilevm run tiles --cores 7 --set failing=5 {REPORTS}", 3, "stderr", "in tile 5"),
     "full logs": ("tilevm run chatty --entry chat --cores 3", 0, "stderr", "tile 2 printed more"),
     "a limit": ("tilevm run tiles --cores 40 --max-cycles 300", 3, "stderr", "did not finish"),
+    "a graph": (f'TILEVM_OPTIONS="{REPORTS} {TRACES}" ./graph_host', 0, "stdout", "column 7 at cycle"),
+    "a graph's large copies": ("./graph_host large", 0, "stdout", "hash"),
+    "a vertex's fault": (f'TILEVM_OPTIONS="{REPORTS}" ./graph_host fault', 3, "stderr", "in tile 16"),
+    # These compare with a model of their own.
+    "random graphs": (
+        '"$TILEVM_BUILD/tests/test_poplar" -sf="*random_graph*,*engine_test*,*vertex_test*"',
+        0, "stdout", "SUCCESS"),
     "the library": ('"$TILEVM_PYTHON" library_host.py', 0, "stdout", "core=6"),
     # Only two processes have loaded the DPU's instructions, so the others number the wafer's differently.
     "a wafer's plug-in": (f"tilevm run column {PLUGIN} --dump out {REPORTS}", 0, "stats.json", '"madd": 5'),

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tilevm/emulator/spread.hpp"
-
 namespace tilevm::spread {
 namespace {
 
@@ -88,7 +86,5 @@ std::vector<std::string> Parts::fetch_descriptions(std::uint32_t first, std::uin
 }
 
 void refuse_debugging() { fail({}, "a core's registers and stack cannot be inspected under `tilevm mpi`"); }
-
-bool is_proxy(const Machine& machine) { return dynamic_cast<const Parts*>(&machine) != nullptr; }
 
 }  // namespace tilevm::spread

@@ -1,13 +1,14 @@
 #pragma once
 
 // All that a host can ask of a serving process. Each of the host's connections has a Session there, which
-// holds a part of a machine or a rank of DPUs. To add a call, declare it here, list it in `Calls`, and define
-// it in the folder `server`.
+// holds a part of a machine, a rank of DPUs or some tiles of a graph. To add a call, declare it here, list it
+// in `Calls`, and define it in the folder `server`.
 //
 // A frame from the host is a batch of calls, each a CallHeader and its arguments. The process makes them in
 // order, and ends each batch with a frame that is `done` or `failed`.
 
 #include "tilevm/emulator/dpu/handle.hpp"
+#include "tilevm/emulator/ipu/device.hpp"
 #include "tilevm/emulator/spread/protocol/images.hpp"
 #include "tilevm/emulator/spread/protocol/launches.hpp"
 #include "tilevm/emulator/wse/wafer.hpp"
@@ -34,6 +35,14 @@ struct LaunchEnd {
 struct ChangedCode {
   std::uint32_t code_base = 0;
   std::vector<Operation> portable_code;
+};
+
+// One process's share of an exchange among a graph's tiles. Each list makes or takes apart one message,
+// except that those which a process receives from itself go straight from tile to tile.
+struct ExchangeShare {
+  // By the other process.
+  std::map<std::uint32_t, std::vector<ipu::Move>> sent;
+  std::map<std::uint32_t, std::vector<ipu::Move>> received;
 };
 
 struct LoadedWafer {
@@ -105,6 +114,21 @@ std::vector<std::uint32_t> faulted_slots(Session&);
 // Makes these DPUs the session's part of a machine, as its cores from `first` on.
 void select_dpus(Session&, const std::vector<std::uint32_t>& slots, std::uint32_t first);
 
+// A graph's tiles, as in ipu::Device.
+
+void load_tiles(Session&, const std::map<std::uint32_t, PackedImage>& images, const ipu::TileMap& tiles,
+                const ipu::DeviceSettings& settings, std::uint64_t group, std::uint32_t processes);
+void define_exchange(Session&, std::uint32_t number, const ExchangeShare& share);
+// All the processes that have a share must make this call.
+void make_exchange(Session&, std::uint32_t number);
+Bytes read_tiles(Session&, const std::vector<ipu::Move>& moves);
+void write_tiles(Session&, const std::vector<ipu::Move>& moves, ByteView data);
+// Makes these tiles the session's part of a machine, as its cores from `first` on.
+void select_tiles(Session&, const std::vector<ipu::TileStart>& starts, Cycle now, std::uint32_t first);
+bool has_consensus(Session&, const std::vector<ipu::TileStart>& starts);
+ipu::ControlMap controls_of_tiles(Session&);
+void set_controls(Session&, const ipu::ControlMap& controls);
+
 // A wafer's region, as in wse::Wafer. These calls are made on all regions at once, and process 0's answer is
 // the whole wafer's.
 
@@ -136,14 +160,17 @@ struct CallList {
   }
 };
 
-using Calls = CallList<served::end_session, served::load_part, served::read_cores, served::write_core,
-                       served::name_memory, served::describe_cores, served::run_part, served::end_part,
-                       served::make_dpu, served::choose_program, served::load_dpu, served::read_dpus,
-                       served::write_dpu, served::write_code, served::note_written, served::log_of_dpu,
-                       served::snapshot_dpu, served::restore_dpu, served::faulted_slots, served::select_dpus,
-                       served::load_wafer, served::launch_wafer, served::run_wafer, served::call_wafer,
-                       served::listen_to_colour, served::check_end_of_run, served::describe_waits,
-                       served::send_wavelets, served::listen_to_port, served::take_wavelets>;
+using Calls =
+    CallList<served::end_session, served::load_part, served::read_cores, served::write_core,
+             served::name_memory, served::describe_cores, served::run_part, served::end_part,
+             served::make_dpu, served::choose_program, served::load_dpu, served::read_dpus, served::write_dpu,
+             served::write_code, served::note_written, served::log_of_dpu, served::snapshot_dpu,
+             served::restore_dpu, served::faulted_slots, served::select_dpus, served::load_tiles,
+             served::define_exchange, served::make_exchange, served::read_tiles, served::write_tiles,
+             served::select_tiles, served::has_consensus, served::controls_of_tiles, served::set_controls,
+             served::load_wafer, served::launch_wafer, served::run_wafer, served::call_wafer,
+             served::listen_to_colour, served::check_end_of_run, served::describe_waits,
+             served::send_wavelets, served::listen_to_port, served::take_wavelets>;
 
 // Packs and unpacks the arguments of a call of this type.
 template <class Function>
@@ -189,6 +216,10 @@ namespace tilevm {
 
 template <>
 inline constexpr std::size_t packed_members<dpu::Log> = 2;
+template <>
+inline constexpr std::size_t packed_members<ipu::TileContents> = 2;
+template <>
+inline constexpr std::size_t packed_members<spread::ExchangeShare> = 2;
 template <>
 inline constexpr std::size_t packed_members<spread::LaunchEnd> = 2;
 template <>

@@ -10,8 +10,6 @@ inline constexpr std::size_t packed_members<Change> = 3;
 template <>
 inline constexpr std::size_t packed_members<Section> = 6;
 template <>
-inline constexpr std::size_t packed_members<Symbol> = 6;
-template <>
 inline constexpr std::size_t packed_members<Attachment> = 2;
 template <>
 inline constexpr std::size_t packed_members<PluginSource> = 5;

@@ -36,4 +36,6 @@ std::shared_ptr<const Image> unpack_image(const Chip& chip, ByteView contents);
 }  // namespace tilevm::spread
 
 template <>
+inline constexpr std::size_t tilevm::packed_members<tilevm::Symbol> = 6;
+template <>
 inline constexpr std::size_t tilevm::packed_members<tilevm::spread::PackedImage> = 2;

@@ -9,16 +9,20 @@ namespace tilevm::spread {
 
 // Thrown in a call that waits for a process on which the same call has failed, or whose host has gone.
 struct Abandoned : std::runtime_error {
-  Abandoned() : std::runtime_error("another process has left the call") {}
+  explicit Abandoned(const std::string& cause = "another process has left the call")
+      : std::runtime_error(cause) {}
 };
 
-// The sessions that hold the regions of one wafer. Waiting for one of them may throw Abandoned.
+// The sessions that hold the regions of one wafer, or the tiles of one graph. Waiting for one of them may
+// throw Abandoned.
 class PeerGroup : public Peers {
  public:
   // Every member does this before each call that they all make.
   virtual void begin_call() = 0;
   // Tells the others that this member will send nothing more in the present call.
   virtual void leave_call() = 0;
+  // The same for every call to come.
+  virtual void leave_group(const std::string& cause) = 0;
 };
 
 // Carries the frames of one of a host's connections.

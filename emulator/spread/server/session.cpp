@@ -35,13 +35,17 @@ CallFailure failure_of_call(const CallHeader& header) {
   } catch (const Error& error) {
     return {header.is_posted ? fatal : refused, error.diagnostics(), error.what()};
   } catch (const Abandoned& error) {
-    return {abandoned, {Diagnostic::error({}, "{}", error.what())}};
+    return {header.is_posted ? fatal : abandoned, {Diagnostic::error({}, "{}", error.what())}};
   } catch (const std::bad_alloc&) {
     return fatal_failure(Diagnostic::error({}, "a process of `tilevm mpi` has run out of memory")
                              .help("start more processes, or give each more memory"));
   } catch (const std::exception& error) {
     return fatal_failure(Diagnostic::error({}, "{}", error.what()));
   }
+}
+
+std::string cause_of(const CallFailure& failure) {
+  return failure.diagnostics.empty() ? failure.rendered : failure.diagnostics.front().message;
 }
 
 // Returns whether the session can go on.
@@ -61,7 +65,10 @@ bool serve_batch(Session& session, ByteView batch) {
   } catch (const std::exception&) {
     const CallFailure failure = failure_of_call(header);
     session.channel.send(pack(Reply::failed, failure));
-    return failure.kind != CallFailure::Kind::fatal;
+    if (failure.kind != CallFailure::Kind::fatal) return true;
+    // The host may be waiting for another process, which is waiting for this one.
+    if (session.peers) session.peers->leave_group(cause_of(failure));
+    return false;
   }
 }
 
@@ -71,6 +78,7 @@ void served::end_session(Session& session) {
   session.launch.reset();
   session.machine.reset();
   session.dpus.clear();
+  session.device.reset();
 }
 
 void serve(Channel& channel, const PluginLoader& load_plugin) {

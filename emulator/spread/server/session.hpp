@@ -9,6 +9,12 @@
 
 namespace tilevm::spread {
 
+// An ExchangeShare that is ready to be made.
+struct ServedExchange {
+  std::map<std::uint32_t, ipu::Exchange> sent;
+  std::map<std::uint32_t, ipu::Exchange> received;
+};
+
 struct Session {
   template <class Kind>
   Kind& machine_as() const {
@@ -25,6 +31,10 @@ struct Session {
   // A rank's DPUs by their slots, and the program that is to be loaded on them.
   std::map<std::uint32_t, dpu::LocalHandle> dpus;
   std::shared_ptr<const dpu::Executable> program;
+
+  // Some tiles of a graph, and its exchanges by their numbers.
+  std::unique_ptr<ipu::Device> device;
+  std::map<std::uint32_t, ServedExchange> exchanges;
 
   std::unique_ptr<PeerGroup> peers;
   // A MachinePart, or a region of a wafer.

@@ -3,7 +3,7 @@
 // A graph with its memory allocated, its code linked and its copies turned into moves: all that an Engine
 // needs.
 
-#include "tilevm/emulator/launch.hpp"
+#include "tilevm/emulator/ipu/device.hpp"
 #include "tilevm/runtime/inspect/graph_record.hpp"
 #include "tilevm/runtime/sdk/poplar/compiler/moves.hpp"
 #include "tilevm/runtime/sdk/poplar/graph/graph_state.hpp"
@@ -12,12 +12,6 @@
 namespace tilevm::ipu::sdk {
 
 struct CompiledSet {
-  struct Start {
-    std::uint32_t tile = 0;
-    // The address of the supervisor's lists of vertices.
-    std::uint32_t lists = 0;
-  };
-
   std::string name;
   // To and from the temporaries.
   Exchange before;
@@ -27,8 +21,8 @@ struct CompiledSet {
   Exchange preserved;
   Cycle before_cycles = 0;
   Cycle after_cycles = 0;
-  // By image, the tiles that have vertices.
-  std::map<std::uint32_t, std::vector<Start>> starts;
+  // By image, the tiles that have vertices. Each one's argument is the address of its lists of vertices.
+  std::map<std::uint32_t, std::vector<TileStart>> starts;
 };
 
 // A ProgramNode made ready to run. Programs that share a node share its step.
@@ -48,12 +42,6 @@ struct GraphStep {
   std::optional<std::size_t> record;
 };
 
-struct CompiledTile {
-  std::uint32_t image = 0;
-  // What faults call the data that has its memory to itself.
-  std::vector<Symbol> names;
-};
-
 struct InitialData {
   Bytes bytes;
   std::vector<Move> moves;
@@ -63,7 +51,7 @@ struct CompiledGraph {
   poplar::Target target;
   std::vector<std::shared_ptr<const Image>> images;
   // Those that have data or vertices.
-  std::map<std::uint32_t, CompiledTile> tiles;
+  TileMap tiles;
   // Later ones replace earlier ones.
   std::vector<InitialData> initial_data;
   std::deque<GraphStep> steps;

@@ -100,7 +100,7 @@ class Lowering {
     const std::vector<Piece> host{{0, tensor.numElements(), element_bytes}};
     std::vector<Move> moves;
     append_moves(moves, to_device ? host : device, to_device ? device : host, element_bytes);
-    return Exchange(std::move(moves));
+    return folded_exchange(std::move(moves));
   }
 
  private:
@@ -173,9 +173,9 @@ class Lowering {
                {}, "the compute set '{}' has outputs that overlap, and at least one of them is a copy",
                set.name)
                .help("a copy is written back whole, so the elements that they share are undefined"));
-    set.before = Exchange(std::move(all.before));
-    set.after = Exchange(std::move(all.after));
-    set.preserved = Exchange(std::move(all.preserved));
+    set.before = folded_exchange(std::move(all.before));
+    set.after = folded_exchange(std::move(all.after));
+    set.preserved = folded_exchange(std::move(all.preserved));
     set.before_cycles = exchange_cycles(set.before.moves, target_);
     set.after_cycles = exchange_cycles(set.after.moves, target_);
   }
@@ -188,7 +188,7 @@ class Lowering {
       std::vector<Move> moves;
       append_moves(moves, addresses_of(node.reads[0].view()), addresses_of(node.writes[0].view()),
                    size_of(node.reads[0].elementType()));
-      step.copy = Exchange(std::move(moves));
+      step.copy = folded_exchange(std::move(moves));
       step.exchange_cycles = exchange_cycles(step.copy.moves, target_);
       if (!node.reads[0].intersectsWith(node.writes[0])) return;
     }

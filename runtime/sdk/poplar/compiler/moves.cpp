@@ -7,10 +7,6 @@
 namespace tilevm::ipu::sdk {
 namespace {
 
-// Less work than this is not worth handing to another thread. A chunk takes as long as some bytes do.
-constexpr std::uint64_t least_share_bytes = 128 << 10;
-constexpr std::uint64_t bytes_per_chunk = 32;
-
 // Makes `next` one more chunk of `move`, if it is where that would be.
 bool extend(Move& move, const Move& next) {
   if (next.count != 1 || next.bytes != move.bytes || tile_of(next.from) != tile_of(move.from) ||
@@ -71,18 +67,9 @@ void fold(std::vector<Move>& moves) {
   moves = std::move(folded);
 }
 
-Exchange::Exchange(std::vector<Move> unfolded) : moves(std::move(unfolded)) {
+Exchange folded_exchange(std::vector<Move> moves) {
   fold(moves);
-  std::uint64_t work = 0;
-  for (std::size_t end = 1; end <= moves.size(); ++end) {
-    const Move& move = moves[end - 1];
-    bytes += std::uint64_t{move.count} * move.bytes;
-    work += move.count * (move.bytes + bytes_per_chunk);
-    if (end == moves.size() || (work >= least_share_bytes && tile_of(moves[end].to) != tile_of(move.to))) {
-      share_ends.push_back(end);
-      work = 0;
-    }
-  }
+  return Exchange(std::move(moves));
 }
 
 }  // namespace tilevm::ipu::sdk

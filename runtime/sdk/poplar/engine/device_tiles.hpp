@@ -5,56 +5,43 @@
 #include "tilevm/runtime/sdk/poplar/compiler/compiled_graph.hpp"
 #include "tilevm/runtime/sdk/poplar/engine/options.hpp"
 
-namespace tilevm::ipu {
-struct LoadedTile;
-}
-
 namespace tilevm::ipu::sdk {
 
 using Printer = std::function<void(const std::string&)>;
 
+// Under `tilevm mpi`, everything here may throw Error.
 class DeviceTiles {
  public:
   // Makes the tiles that the graph uses, and gives them their initial data.
   DeviceTiles(const CompiledGraph& graph, const EngineSettings& settings);
 
-  void copy(const Exchange& exchange) const { make_moves(exchange, nullptr, nullptr); }
+  void copy(const Exchange& exchange) const { device_->copy(exchange); }
   // `host` may be null only if the exchange is empty.
   void read(const Exchange& exchange, void* host) const {
-    make_moves(exchange, nullptr, static_cast<std::uint8_t*>(host));
+    device_->read(exchange, static_cast<std::uint8_t*>(host));
   }
   void write(const Exchange& exchange, const void* host) const {
-    make_moves(exchange, static_cast<const std::uint8_t*>(host), nullptr);
+    device_->write(exchange, static_cast<const std::uint8_t*>(host));
   }
 
-  struct Outcome {
-    // Of the slowest tile.
-    Cycle cycles = 0;
-    bool all_returned_true = true;
-  };
+  // Runs the vertices, through the Session, and returns the cycles of the slowest tile. The tiles' counters
+  // show `now` at the start. `print` may be empty. Throws application_runtime_error for a fault.
+  Cycle run_vertices(const CompiledSet& set, Cycle now, const Printer& print);
+  // Of the set that has just run.
+  bool have_all_returned_true(const CompiledSet& set) const;
 
-  // Runs the vertices, through the Session. The tiles' counters show `now` at the start. `print` may be
-  // empty. Throws application_runtime_error for a fault.
-  Outcome run_vertices(const CompiledSet& set, Cycle now, const Printer& print);
-
-  // The four words of each worker's random generator. These do nothing for a tile that the graph does not
-  // use.
-  void get_seeds(std::uint32_t tile, std::uint32_t* words) const;
-  void set_seeds(std::uint32_t tile, const std::uint32_t* words);
-  // Null for such a tile.
-  std::uint32_t* float_modes(std::uint32_t tile);
+  // Calls `change(index, controls)` for each of these tiles that the graph uses.
+  void change_controls(std::span<const std::uint32_t> tiles, const auto& change) {
+    ControlMap controls = device_->controls();
+    for (std::size_t index = 0; index < tiles.size(); ++index)
+      if (const auto found = controls.find(tiles[index]); found != controls.end())
+        change(index, found->second);
+    device_->set_controls(controls);
+  }
 
  private:
-  // A side of the moves that has a pointer is in the host's memory.
-  void make_moves(const Exchange& exchange, const std::uint8_t* host_source,
-                  std::uint8_t* host_destination) const;
-  void make_moves(std::span<const Move> moves, const std::uint8_t* host_source,
-                  std::uint8_t* host_destination) const;
-
   const CompiledGraph& graph_;
-  const unsigned jobs_;
-  // By tile, with null for those that are not used.
-  std::vector<std::shared_ptr<LoadedTile>> tiles_;
+  std::unique_ptr<Device> device_;
 };
 
 }  // namespace tilevm::ipu::sdk

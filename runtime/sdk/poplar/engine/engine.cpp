@@ -26,7 +26,7 @@ void copy_tensor(EngineState& engine, const std::map<std::string, Exchange>& han
   const double seconds = host_transfer_seconds(exchange.bytes, engine.graph->target);
   DeviceTime time;
   time.add(seconds);
-  copy(engine.loaded_tiles(), exchange);
+  reporting_as<poplar::runtime_error>([&] { copy(engine.loaded_tiles(), exchange); });
   const auto held = Session::instance().lock();
   Session::instance().monitor().record_transfer(seconds);
 }
@@ -149,13 +149,13 @@ std::string Engine::reportTiming(const TimerTimePoint& start, const TimerTimePoi
 void Engine::writeTensor(StringRef handle, const void* begin, const void* end) {
   core::copy_tensor(
       state(), state().graph->host_writes, "host write", handle, begin, end,
-      [&](const core::DeviceTiles& tiles, const core::Exchange& exchange) { tiles.write(exchange, begin); });
+      [&](const core::DeviceTiles& tiles, const auto& exchange) { tiles.write(exchange, begin); });
 }
 
 void Engine::readTensor(StringRef handle, void* begin, void* end) {
   core::copy_tensor(
       state(), state().graph->host_reads, "host read", handle, begin, end,
-      [&](const core::DeviceTiles& tiles, const core::Exchange& exchange) { tiles.read(exchange, begin); });
+      [&](const core::DeviceTiles& tiles, const auto& exchange) { tiles.read(exchange, begin); });
 }
 
 void Engine::writeTensor(StringRef handle, const QuarterMetadata& metadata, const void* begin,
@@ -163,7 +163,8 @@ void Engine::writeTensor(StringRef handle, const QuarterMetadata& metadata, cons
   const std::string constant = core::constant_metadata_handle(handle);
   if (state().graph->host_reads.contains(constant)) {
     QuarterMetadata own;
-    state().loaded_tiles().read(state().graph->host_reads.at(constant), &own.data());
+    core::reporting_as<runtime_error>(
+        [&] { state().loaded_tiles().read(state().graph->host_reads.at(constant), &own.data()); });
     if (own != metadata)
       core::refuse<tensor_metadata_error>("the host write '{}' has the constant metadata {}, not {}",
                                           handle.cloneAsString(), own.toString(), metadata.toString());

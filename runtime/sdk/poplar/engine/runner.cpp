@@ -91,10 +91,13 @@ class ProgramRunner {
     tiles_.copy(set.before);
     tiles_.copy(set.preserved);
     advance(set.before_cycles);
-    const auto [cycles, all_returned_true] = tiles_.run_vertices(set, engine_.cycle, engine_.print);
+    const Cycle cycles = tiles_.run_vertices(set, engine_.cycle, engine_.print);
     pass_time(cycles);
     tiles_.copy(set.after);
-    if (const std::uint64_t status = all_returned_true ? 1 : 0; !step.writes.empty()) write(step, &status);
+    if (!step.writes.empty()) {
+      const std::uint64_t status = tiles_.have_all_returned_true(set) ? 1 : 0;
+      write(step, &status);
+    }
     count(step, {.compute_cycles = cycles,
                  .exchange_cycles = set.before_cycles + set.after_cycles,
                  .bytes_moved = set.before.bytes + set.after.bytes});
@@ -161,10 +164,12 @@ class ProgramRunner {
         is_saving ? std::vector<std::uint32_t>(step.writes[0].bytes / sizeof(std::uint32_t))
                   : read<std::uint32_t>(step);
     const std::vector<std::uint32_t>& tiles = step.node->tiles;
-    for (std::size_t index = 0; index < tiles.size(); ++index) {
-      std::uint32_t* own = &words[index * words.size() / tiles.size()];
-      is_saving ? tiles_.get_seeds(tiles[index], own) : tiles_.set_seeds(tiles[index], own);
-    }
+    tiles_.change_controls(tiles, [&](std::size_t index, TileControls& controls) {
+      const std::size_t count = words.size() / tiles.size();
+      void* const own = &words[index * count];
+      void* const seeds = controls.seeds.data();
+      std::memcpy(is_saving ? own : seeds, is_saving ? seeds : own, count * sizeof(Word));
+    });
     if (is_saving) write(step, words.data());
   }
 
@@ -173,10 +178,11 @@ class ProgramRunner {
     const std::uint32_t all_modes = engine_.graph->target.makeFpIctlValue(true, true, true, true, true);
     std::vector<std::uint32_t> words =
         step.reads.empty() ? std::vector<std::uint32_t>(node.tiles.size()) : read<std::uint32_t>(step);
-    for (std::size_t index = 0; index < node.tiles.size(); ++index)
-      if (std::uint32_t* modes = tiles_.float_modes(node.tiles[index]))
-        words[index] = std::exchange(
-            *modes, step.reads.empty() ? (*modes & node.kept_bits) | node.number : words[index] & all_modes);
+    tiles_.change_controls(node.tiles, [&](std::size_t index, TileControls& controls) {
+      std::uint32_t& modes = controls.float_modes;
+      words[index] = std::exchange(
+          modes, step.reads.empty() ? (modes & node.kept_bits) | node.number : words[index] & all_modes);
+    });
     if (!step.writes.empty()) write(step, words.data());
   }
 
