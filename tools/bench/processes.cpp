@@ -1,6 +1,7 @@
 // `tilevm mpi` on two processes against a plain run, each process with one host thread.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <sstream>
 
@@ -42,6 +43,7 @@ ProcessCosts costs_of(const Words& launcher, const Words& command) {
   return most;
 }
 
+// The two take turns, and each counts by its quickest run.
 void compare_processes(const std::string& what, const std::string& source, const BuildOptions& options,
                        const Words& run_options) {
   const TemporaryFolder folder;
@@ -49,11 +51,19 @@ void compare_processes(const std::string& what, const std::string& source, const
   const std::string tilevm = installation_prefix() + "/bin/tilevm";
   const Words run = joined({"run", folder / "image", "--jobs=1"}, run_options);
   const char* const named = std::getenv("TILEVM_MPIRUN");
-  const ProcessCosts one = costs_of({}, joined({tilevm}, run));
-  const ProcessCosts two =
-      costs_of({named != nullptr ? named : "mpirun", "-n", "2"}, joined({tilevm, "mpi"}, run));
+  const Words launcher{named != nullptr ? named : "mpirun", "-n", "2"};
+  ProcessCosts one{INFINITY};
+  ProcessCosts two{INFINITY};
+  const auto keep_quicker = [](ProcessCosts& best, const ProcessCosts& costs) {
+    if (costs.wall_seconds < best.wall_seconds) best = costs;
+  };
+  for (int turn = 0; turn < 3; ++turn) {
+    keep_quicker(one, costs_of({}, joined({tilevm}, run)));
+    keep_quicker(two, costs_of(launcher, joined({tilevm, "mpi"}, run)));
+  }
   report(what, one.wall_seconds / two.wall_seconds, "times as fast", "at least 1.7");
-  report("  the same by the busier process's CPU time", one.cpu_seconds / two.cpu_seconds, "times");
+  report("  one process's time", one.wall_seconds, "s");
+  report("  the speed-up by the busier process's CPU time", one.cpu_seconds / two.cpu_seconds, "times");
   report("  the larger process's memory", 100 * two.kibibytes / one.kibibytes, "% of one's", "at most 60");
 }
 
