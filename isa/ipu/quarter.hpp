@@ -13,9 +13,11 @@ struct QuarterFormat {
   int fraction_bits = 0;
   int bias = 0;
 
+  // With four bits of exponent and three of fraction, or else with five and two.
+  static QuarterFormat of(bool is_143) { return is_143 ? QuarterFormat{3, 8} : QuarterFormat{2, 16}; }
   // `which` is fp::weights_are_143 or fp::registers_are_143.
   static QuarterFormat of(const FloatUnit& unit, Word which) {
-    return (unit.quarter_formats & which) != 0 ? QuarterFormat{3, 8} : QuarterFormat{2, 16};
+    return of((unit.quarter_formats & which) != 0);
   }
 
   // The value of `quarter_error` is a NaN.

@@ -17,8 +17,7 @@ constexpr int largest_quarter = 0x7f;
 
 double value_of_quarter(int bits, Metadata metadata) {
   const bool is_143 = metadata.getFormat() == Metadata::Format::F143;
-  return std::ldexp((is_143 ? QuarterFormat{3, 8} : QuarterFormat{2, 16}).value_of(bits),
-                    metadata.getScale());
+  return std::ldexp(QuarterFormat::of(is_143).value_of(bits), metadata.getScale());
 }
 
 // Rounds to nearest, with ties to even.
