@@ -1,5 +1,5 @@
-add_library(tilevm_emulator STATIC byte_ranges.cpp counts.cpp machine.cpp parallel.cpp print_records.cpp selection.cpp
-  thread_pool.cpp unwinder.cpp)
+add_library(tilevm_emulator STATIC byte_ranges.cpp counts.cpp machine.cpp parallel.cpp print_records.cpp
+  remote_steps.cpp selection.cpp thread_pool.cpp unwinder.cpp)
 tilevm_publish_headers(tilevm_emulator emulator)
 target_link_libraries(tilevm_emulator PUBLIC tilevm_isa)
 

@@ -51,6 +51,7 @@ target_sources(tilevm_emulator PRIVATE
   profile/region_profile.cpp
   profile/segment_counter.cpp
   regions/message.cpp
+  regions/region_observer.cpp
   regions/regions.cpp
   report/deadlock.cpp
   report/fault_report.cpp

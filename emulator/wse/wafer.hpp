@@ -12,7 +12,7 @@
 // - Any process answers what follows from the image, such as a core's name, program and constants.
 // - Every other request about a core or a port goes to the process that `owner_of` names.
 //
-// A spread wafer takes no observer.
+// A spread wafer takes no debugger, and its observer must not look into it.
 
 #include <functional>
 #include <span>

@@ -106,13 +106,11 @@ def test_a_run_outlives_hosts_that_fail_and_ends_with_the_commands_status(built)
         tilevm mpi true
         "$TILEVM_PYTHON" -c "import tilevm; device = tilevm.Device(tilevm.Kernel('tiles', cores=2)); \
             device.observe(lambda step: device.read('out', 'uint32')); device.launch()"
-        tilevm run wse/heat_stencil -D tile=2 --trace trace
-        test -e trace && exit
         ./ranks_host fork && exit 42"""
     result = run(spread(2, "sh", "-c", script), built)
     assert result.returncode == 42, result.stderr
     for message in ["the debugger does not work", "within another", "cannot be read or changed during",
-                    "cannot be traced", "cannot use its parent's cores"]:
+                    "cannot use its parent's cores"]:
         assert message in result.stderr
 
 

@@ -55,10 +55,13 @@ CASES = {
     # Only two processes have loaded the DPU's instructions, so the others number the wafer's differently.
     "a wafer's plug-in": (f"tilevm run column {PLUGIN} --dump out {REPORTS}", 0, "stats.json", '"madd": 5'),
     "a stencil": (
-        f"tilevm run wse/heat_stencil -D down=7 -D tile=2 -D steps=3 {REPORTS}",
+        f"tilevm run wse/heat_stencil -D down=7 -D tile=2 -D steps=3 {REPORTS} {TRACES}",
         0, "stderr", "as expected"),
+    "a wafer's filtered trace": (
+        f"tilevm run wse/heat_stencil -D down=7 -D tile=8 -D steps=3 {TRACES} --trace-cores 5,9,22 "
+        "--trace-cycles 300-700,1500-1600", 0, "timeline", "colour"),
     "a wafer's deadlock": (
-        f'TILEVM_OPTIONS="{REPORTS} --waits $OUT/waits" cs_python wafer_host.py starve',
+        f'TILEVM_OPTIONS="{REPORTS} {TRACES} --waits $OUT/waits" cs_python wafer_host.py starve',
         3, "waits", "PE (2, 1)"),
     "a PE's fault": ("cs_python wafer_host.py fail", 3, "stderr", "PE (2, 1)"),
     "a signal's handler": ("cs_python wafer_host.py spin", 1, "stderr", "the alarm has ended"),

@@ -107,7 +107,7 @@ TEST_CASE("a selective observer of random wafers gets the stepper's steps, and f
     const auto image = random_wafer::generate(seed);
     const Inspector inspector = seed % 2 == 0 ? Inspector::selection : Inspector::both;
     const Inspection expected = inspect(image, seed, stepping(), inspector);
-    for (const Variant& variant : fast_variants()) {
+    for (const Variant& variant : all_variants(seed)) {
       INFO(variant.name);
       const Inspection seen = inspect(image, seed, variant, inspector);
       REQUIRE(test::first_difference(seen.steps, expected.steps) == "");
@@ -120,6 +120,18 @@ TEST_CASE("a selective observer of random wafers gets the stepper's steps, and f
   CHECK(shown.selected > 1000);
   if (test::runs_fewer_cases()) return;
   CHECK(shown.by_fast_engine < shown.by_stepper / 4);
+}
+
+TEST_CASE("an observer of every step sees on regions what it sees on a whole wafer") {
+  const std::uint32_t first = test::case_count("TILEVM_FIRST_SEED", 0);
+  for (std::uint32_t seed = first; seed < first + test::case_count("TILEVM_SEEDS", 12); ++seed) {
+    CAPTURE(seed);
+    const auto image = random_wafer::generate(seed);
+    Variant spread = spread_variant(seed);
+    if (seed % 3 == 0) spread.options.engine = Engine::step;
+    const Inspection expected = inspect(image, seed, stepping(), Inspector::model);
+    REQUIRE(inspect(image, seed, spread, Inspector::model).profile.difference_from(expected.profile) == "");
+  }
 }
 
 TEST_CASE("the debugger travels through random wafers in the stepper's states") {

@@ -203,14 +203,14 @@ TEST_CASE("the first fault in a start-up function is thrown on every process") {
   for (const std::string& error : errors) CHECK_THROWS_WITH(make_wafer(image), error.c_str());
 }
 
-TEST_CASE("a spread wafer refuses an observer, and survives a callback that throws") {
+TEST_CASE("a spread wafer refuses a debugger, and survives a callback that throws") {
   const std::string slow =
       program("putc 10\n move r1, 2000\n1: sub r1, r1, 1\n jne r1, 0, 1b\n putc 33\n putc 10");
   const auto image = build(wafer(1, {slow, slow}, ""));
   SpreadWafer spread(image, {}, 2);
   test::ProfileModel observer;
-  CHECK_THROWS_WITH(spread.launch({}, {.observer = &observer}),
-                    doctest::Contains("cannot be traced or debugged"));
+  observer.interest.pauses = true;
+  CHECK_THROWS_WITH(spread.launch({}, {.observer = &observer}), doctest::Contains("cannot be debugged"));
   CHECK(spread.group.failures() == 2);
 
   const auto refuse = [](std::string_view) { throw std::runtime_error("the disk is full"); };

@@ -139,10 +139,6 @@ class WaferProxy final : public Proxy<wse::Wafer> {
   template <auto served_call>
   WaferRun run_regions(const auto& what, const EngineOptions& options,
                        const std::function<bool()>& interrupted) {
-    if (options.observer != nullptr && parts_.size() > 1)
-      throw Error(
-          Diagnostic::error({}, "a wafer that is spread over several processes cannot be traced or observed")
-              .help("trace a smaller wafer without `tilevm mpi`. --profile and --check do work"));
     // Process 0's request rules the whole wafer.
     const RunRequest request = request_of(options, core_count());
     const RunRequest followers_request{{.jobs = options.jobs}};

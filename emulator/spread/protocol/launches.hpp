@@ -5,19 +5,10 @@
 
 #include "tilevm/emulator/check/finding.hpp"
 #include "tilevm/emulator/counts.hpp"
-#include "tilevm/emulator/observer.hpp"
 #include "tilevm/emulator/profile/record.hpp"
-#include "tilevm/support/packing.hpp"
+#include "tilevm/emulator/remote_steps.hpp"
 
 namespace tilevm::spread {
-
-// What an observer would answer to Observer::next_wanted.
-struct WantedSteps {
-  Interest interest;
-  // Both lists are in order.
-  std::vector<std::uint32_t> cores;
-  std::vector<CycleSpan> spans;
-};
 
 // The plain values of EngineOptions, and which of its callbacks are set.
 struct RunSettings {
@@ -64,19 +55,6 @@ enum class Event : std::uint8_t {
   is_ready,
 };
 
-void put_step(Packer& out, const Step& step, const Chip& chip);
-
-// A step, and what it points to.
-class ReceivedStep {
- public:
-  const Step& get(Unpacker& in, const Chip& chip);
-
- private:
-  Step step_;
-  Operation operation_;
-  std::vector<Effect> effects_;
-};
-
 // A result has portable forms and whole paths while it travels.
 LaunchResult portable_result(LaunchResult result, const Chip& chip);
 LaunchResult local_result(LaunchResult result, const Chip& chip);
@@ -110,8 +88,6 @@ template <>
 inline constexpr std::size_t packed_members<profile::CodeRecord> = 3;
 template <>
 inline constexpr std::size_t packed_members<profile::ProfileRecord> = 5;
-template <>
-inline constexpr std::size_t packed_members<spread::WantedSteps> = 3;
 template <>
 inline constexpr std::size_t packed_members<spread::RunRequest> = 2;
 

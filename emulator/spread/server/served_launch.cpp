@@ -1,7 +1,5 @@
 #include "tilevm/emulator/spread/server/served_launch.hpp"
 
-#include <algorithm>
-
 #include "tilevm/emulator/spread/protocol/calls.hpp"
 
 namespace tilevm::spread {
@@ -88,11 +86,7 @@ void ServedLaunch::instruction(const Step& step) {
 }
 
 CycleSpan ServedLaunch::next_wanted(std::uint32_t core, Cycle from) const {
-  const WantedSteps& wanted = *request_.steps;
-  const auto span = std::ranges::upper_bound(wanted.spans, from, {}, &CycleSpan::end);
-  if (span == wanted.spans.end() || !std::ranges::binary_search(wanted.cores, first_core_ + core))
-    return {never, never};
-  return {std::max(span->first, from), span->end};
+  return request_.steps->next_wanted(first_core_ + core, from);
 }
 
 bool ServedLaunch::wants_more(std::uint32_t core, Cycle cycle) const {

@@ -14,12 +14,13 @@ void Boundary::note_tick(Pe& pe, std::uint32_t was_busy, Cycle now) {
     if (pipe != nullptr && pipe->was_popped_in(now))
       crossings_.push_back({pe.x, static_cast<std::uint8_t>(colour), true});
   });
-  const Router& ghost = fabric_->neighbour(pe, side_).router;
-  each_bit(ghost.busy, [&](unsigned colour) {
-    Lane& lane = *ghost.lanes[colour];
+  const Pe& ghost = fabric_->neighbour(pe, side_);
+  each_bit(ghost.router.busy, [&](unsigned colour) {
+    Lane& lane = *ghost.router.lanes[colour];
     const Pipe& mirror = *lane.inputs[opposite(side_)];
-    if (std::exchange(lane.sent, mirror.size()) != mirror.size())
-      crossings_.push_back({pe.x, static_cast<std::uint8_t>(colour), false, mirror.back()});
+    if (std::exchange(lane.sent, mirror.size()) == mirror.size()) return;
+    crossings_.push_back({pe.x, static_cast<std::uint8_t>(colour), false, mirror.back()});
+    if (fabric_->tracks_origins) origins_.push_back(latest_origin(ghost, mirror));
   });
 }
 
@@ -37,6 +38,7 @@ Cycle Boundary::send(Cycle now, Cycle silent_until) {
   const Cycle next_meeting = crossings_.empty() ? silent_until : now + 1;
   MessageWriter message;
   message.put(next_meeting);
+  if (fabric_->tracks_origins) message.put_list(std::exchange(origins_, {}));
   for (const Crossing& crossing : crossings_) message.put(crossing);
   crossings_.clear();
   fabric_->regions.send(process_, message);
@@ -46,22 +48,26 @@ Cycle Boundary::send(Cycle now, Cycle silent_until) {
 Cycle Boundary::receive(Cycle now, Arena& arena, const Wake& wake) {
   MessageReader message = fabric_->regions.receive(process_);
   const auto next_meeting = message.get<Cycle>();
-  while (!message.at_end()) {
+  const auto origins =
+      fabric_->tracks_origins ? message.get_list<std::vector<Origin>>() : std::vector<Origin>();
+  for (std::size_t wavelets = 0; !message.at_end();) {
     const auto crossing = message.get<Crossing>();
     if (crossing.is_credit)
       take_credit(crossing, now, wake);
     else
-      take_wavelet(crossing, now, arena, wake);
+      take_wavelet(crossing, origins.empty() ? nullptr : &origins[wavelets++], now, arena, wake);
   }
   return next_meeting;
 }
 
 // Does to the real pipe what the neighbour's router has done to the mirror.
-void Boundary::take_wavelet(const Crossing& crossing, Cycle now, Arena& arena, const Wake& wake) {
+void Boundary::take_wavelet(const Crossing& crossing, const Origin* origin, Cycle now, Arena& arena,
+                            const Wake& wake) {
   Pe& pe = fabric_->at(crossing.x, y_);
   Lane& lane = pe.router.lane(crossing.colour, arena);
   Pipe& pipe = lane.link(side_, fabric_->chip, arena);
   const Cycle arrival = now + fabric_->chip.hop_cycles;
+  if (origin != nullptr) origins_of(pe, pipe, arena).push(*origin);
   pipe.push(crossing.wavelet, arrival);
   if (pipe.size() != 1) return;
   lane.waiting |= 1U << side_;

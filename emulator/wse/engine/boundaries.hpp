@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "tilevm/emulator/wse/state/fabric.hpp"
+#include "tilevm/emulator/wse/state/origins.hpp"
 
 namespace tilevm::wse {
 
@@ -49,7 +50,8 @@ class Boundary {
     Wavelet wavelet;
   };
 
-  void take_wavelet(const Crossing& crossing, Cycle now, Arena& arena, const Wake& wake);
+  void take_wavelet(const Crossing& crossing, const Origin* origin, Cycle now, Arena& arena,
+                    const Wake& wake);
   void take_credit(const Crossing& crossing, Cycle now, const Wake& wake);
 
   Fabric* fabric_;
@@ -57,6 +59,8 @@ class Boundary {
   std::uint32_t y_;
   std::uint32_t process_;
   std::vector<Crossing> crossings_;
+  // If the wafer tracks origins, those of the wavelets among the crossings.
+  std::vector<Origin> origins_;
   // The PEs that are having their tick, each with its Router::busy from before.
   std::vector<std::pair<Pe*, std::uint32_t>> ticking_;
 };

@@ -25,7 +25,8 @@ void SelectedPes::select(Simulation& simulation, Observer& observer, std::vector
   jobs_ = std::vector<JobSteps>(simulation.jobs().size());
 }
 
-void SelectedPes::begin_run(Simulation& simulation, Observer& observer) {
+void SelectedPes::begin_run(Simulation& simulation, Observer& observer, RegionObserver* in_region) {
+  in_region_ = in_region;
   std::vector<std::uint32_t> cores;
   for (std::uint32_t core = 0; core < simulation.fabric().core_count(); ++core)
     if (observer.next_wanted(core, 0).first != never) cores.push_back(core);
@@ -93,6 +94,7 @@ void SelectedPes::show_steps(Cycle end) {
   std::ranges::stable_sort(steps, {}, [](const Step* step) { return std::pair(step->cycle, step->core); });
   for (const Step* step : steps) observer_->instruction(*step);
   for (JobSteps& job : jobs_) job.steps.clear();
+  if (in_region_ != nullptr) in_region_->show_steps();
 }
 
 }  // namespace tilevm::wse

@@ -5,6 +5,7 @@
 // may. Ticks do not come in the order of their cycles, so steps are kept and then sorted.
 
 #include "tilevm/emulator/wse/pe/tick.hpp"
+#include "tilevm/emulator/wse/regions/region_observer.hpp"
 
 namespace tilevm::wse {
 
@@ -12,8 +13,9 @@ class Simulation;
 
 class SelectedPes {
  public:
-  // Call before each run that has such an observer.
-  void begin_run(Simulation& simulation, Observer& observer);
+  // Call before each run that has such an observer. On a spread wafer that is `in_region`, which is otherwise
+  // null.
+  void begin_run(Simulation& simulation, Observer& observer, RegionObserver* in_region);
   // For a debugger instead. It is shown every step of these PEs at once, and so unsorted.
   void follow(Simulation& simulation, Observer& debugger, std::vector<std::uint32_t> cores);
 
@@ -45,6 +47,7 @@ class SelectedPes {
   void show_steps(Cycle end);
 
   Observer* observer_ = nullptr;
+  RegionObserver* in_region_ = nullptr;
   const JobResults* results_ = nullptr;
   std::uint32_t width_ = 0;
   std::vector<bool> is_selected_;

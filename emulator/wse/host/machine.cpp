@@ -184,12 +184,10 @@ class EmulatedWafer final : public Wafer {
       fail({}, "{} is held by process {}, and not by this one", core_name(core), owner_of(core));
   }
 
-  // An observer is shown each step as it happens, and may then look at any PE.
+  // A debugger is shown each step as it happens, and may then look at any PE.
   void check_observer(const EngineOptions& options) const {
-    if (fabric_.regions.is_spread() && fabric_.regions.any(options.observer != nullptr))
-      throw Error(
-          Diagnostic::error({}, "a wafer that is spread over processes cannot be traced or debugged")
-              .help("run it in one process for that; statistics, checks and profiles work in several"));
+    if (fabric_.regions.is_spread() && fabric_.regions.any(is_debugger(options.observer)))
+      fail({}, "a wafer that is spread over processes cannot be debugged");
   }
 
   const Pe& pe_of(std::uint32_t core) const {

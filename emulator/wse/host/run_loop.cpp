@@ -140,9 +140,9 @@ void RunLoop::run_epoch(Cycle until, Cycle horizon, const EngineOptions& options
   const Cycle fast_until = std::min(until, horizon - 1);
   const bool is_selective = options.observer != nullptr && !needs_stepper(options);
   if (options.engine == Engine::step) {
-    simulation_.step(until, options.observer, false);
+    step(until, options.observer, false);
   } else if (needs_stepper(options)) {
-    simulation_.step(fast_until, options.observer, true);
+    step(fast_until, options.observer, true);
   } else {
     const Cycle fast_horizon = std::min(horizon - 1, std::max(checkpoint_horizon, until));
     if (is_selective)
@@ -156,9 +156,18 @@ void RunLoop::run_epoch(Cycle until, Cycle horizon, const EngineOptions& options
     if (fault != nullptr) return repeat_until_fault(begin, fault->cycle, options, result);
   }
   if (simulation_.now() < until && simulation_.first_fault() == nullptr)
-    simulation_.step(until, is_selective ? selected_.observer_of_next_cycle(simulation_) : options.observer,
-                     false);
+    step(until, is_selective ? selected_.observer_of_next_cycle(simulation_) : options.observer, false);
   finish_epoch(options, result);
+}
+
+// Simulation::step. The regions' steps are shown after each cycle, so that few are kept at a time.
+void RunLoop::step(Cycle until, Observer* observer, bool skips_idle_ticks) {
+  while (region_observer_ && observer != nullptr && simulation_.now() < until && !simulation_.is_quiet()) {
+    simulation_.step(simulation_.now() + 1, observer, skips_idle_ticks);
+    region_observer_->show_steps();
+    if (simulation_.first_fault() != nullptr) return;
+  }
+  simulation_.step(until, observer, skips_idle_ticks);
 }
 
 // Cuts the epoch into parts for the fast engine, and single cycles that are stepped for the debugger.
@@ -247,18 +256,24 @@ void RunLoop::run_to_end(const Goal& goal, const EngineOptions& options, RunResu
 }
 
 RunLoop::Request RunLoop::agree_on_request(const EngineOptions& options) const {
-  return fabric_.regions.value_at_host(Request{
-      options.engine, options.max_cycles, options.counts, options.findings != nullptr,
-      options.profile != nullptr, options.profile != nullptr ? options.profile->activity_offset() : 0});
+  return fabric_.regions.value_at_host(
+      Request{options.engine, options.max_cycles, options.counts, options.findings != nullptr,
+              options.profile != nullptr, options.observer != nullptr,
+              options.profile != nullptr ? options.profile->activity_offset() : 0});
 }
 
-void RunLoop::attach_observers(const Request& request, const EngineOptions& options) {
+void RunLoop::attach_observers(const Request& request, EngineOptions& options) {
+  if (request.observes && fabric_.regions.is_spread())
+    options.observer =
+        &region_observer_.emplace(fabric_.regions, fabric_.chip, fabric_.core_count(), options.observer,
+                                  [this](const std::function<void()>& call) { call_host(call); });
   // A debugger's copy of the wafer goes back and forth, and leaves checking and counting to the original.
   fabric_.is_checked = (fabric_.is_checked || request.checks) && debug_hooks_of(options) == nullptr;
   fabric_.is_counted = (fabric_.is_counted || request.counts) && debug_hooks_of(options) == nullptr;
   if (options.observer != nullptr && debug_hooks_of(options) == nullptr) {
     fabric_.tracks_origins |= options.observer->interest.origins;
-    if (!needs_stepper(options)) selected_.begin_run(simulation_, *options.observer);
+    if (!needs_stepper(options))
+      selected_.begin_run(simulation_, *options.observer, region_observer_ ? &*region_observer_ : nullptr);
   }
   if (!request.profiles) return;
   if (!profiler_) profiler_.emplace(fabric_, simulation_.jobs());
@@ -277,6 +292,7 @@ RunResult RunLoop::run(const Goal& goal, EngineOptions options) {
     loop->is_running_ = false;
     loop->simulation_.unpack_pes();
     loop->printing_at_.reset();
+    loop->region_observer_.reset();
     if (std::exchange(loop->has_breakpoints_, false))
       for (Code& code : loop->fabric_.codes) code.breakpoints = nullptr;
     loop->knows_breakpoints_ = false;

@@ -37,17 +37,19 @@ class RunLoop {
     bool counts = false;
     bool checks = false;
     bool profiles = false;
+    bool observes = false;
     Cycle activity_offset = 0;
   };
 
   Request agree_on_request(const EngineOptions& options) const;
-  void attach_observers(const Request& request, const EngineOptions& options);
+  void attach_observers(const Request& request, EngineOptions& options);
   void call_host(const std::function<void()>& callback);
   bool is_interrupted(const Goal& goal);
   void run_to_end(const Goal& goal, const EngineOptions& options, RunResult& result);
   // An epoch is the stretch of cycles between two looks at the goal, and this one ends at `until`. PEs may
   // run ahead of it, but not into the cycle `horizon`.
   void run_epoch(Cycle until, Cycle horizon, const EngineOptions& options, RunResult& result);
+  void step(Cycle until, Observer* observer, bool skips_idle_ticks);
   void run_debugged_epoch(Cycle until, Cycle horizon, const EngineOptions& options, RunResult& result);
   void ask_for_breakpoints(DebugHooks& debugger);
   void repeat_until_fault(Cycle delivered, Cycle fault, const EngineOptions& options, RunResult& result);
@@ -73,6 +75,8 @@ class RunLoop {
   std::exception_ptr host_failure_;
   FaultReporter reporter_{fabric_};
   SelectedPes selected_;
+  // Present during an observed run of a spread wafer.
+  std::optional<RegionObserver> region_observer_;
   CountReport count_report_;
   // Made for the first run that is profiled.
   std::optional<Profiler> profiler_;

@@ -21,6 +21,7 @@ class OriginLog {
   OriginLog(const Pipe& pipe, Arena& arena) : now_(pipe, arena), watched_(pipe, arena) {}
 
   void push(Origin origin) { now_.origins[now_.pushes++ & (now_.origins.size() - 1)] = origin; }
+  Origin latest() const { return now_.back(1); }
   // Wavelets older than the log count as the host's.
   Origin front_of(const Pipe& pipe) const { return now_.back(pipe.size()); }
 
@@ -49,5 +50,9 @@ class OriginLog {
 
 // `pe` is the one whose router or processor takes from the pipe.
 OriginLog& origins_of(Pe& pe, Pipe& pipe, Arena& arena);
+// Of the last wavelet to have entered a pipe that has a log.
+inline Origin latest_origin(const Pe& pe, const Pipe& pipe) {
+  return pe.origin_logs[pipe.origin_log - 1]->latest();
+}
 
 }  // namespace tilevm::wse
