@@ -88,7 +88,7 @@ void MemoScheduler::for_each_band(const std::function<void(std::uint32_t)>& work
 
 void MemoScheduler::clear_ghosts() {
   fabric_.for_each_ghost([&](Pe& ghost) {
-    Packer::clear(ghost, results_);
+    PePacker::clear(ghost, results_);
     for (Lane* lane : ghost.router.lanes)
       if (lane != nullptr) lane->sent = 0;
   });

@@ -86,7 +86,7 @@ void Band::describe_pes(Cycle now, Cycle since) {
 }
 
 void Band::clear_pes() {
-  for (Pe& pe : pes_) Packer::clear(pe, results_);
+  for (Pe& pe : pes_) PePacker::clear(pe, results_);
 }
 
 void Band::unpack(Cycle now, Cycle wake) {
@@ -101,7 +101,7 @@ void Band::unpack(Cycle now, Cycle wake) {
       output_pipe(tick, lane, load.colour, load.side).sender_waits = load.wavelets == fabric_.chip.link_depth;
       // A real neighbour puts its own wavelets back, but a ghost's pipe only mirrors how many there are.
       if ((fabric_.boundary_sides(pe) >> load.side & 1) == 0 || load.wavelets == 0) continue;
-      Packer::fill(tick, load);
+      PePacker::fill(tick, load);
       lane.downstream[load.side]->sent = load.wavelets;
       lane.downstream[load.side]->waiting = 1U << opposite(load.side);
     }

@@ -134,7 +134,7 @@ class alignas(64) Band {
   std::vector<Signals> inboxes_;
   MappedMemory details_;
   DeferredMoves moves_;
-  Packer packer_;
+  PePacker packer_;
   PePrefetcher prefetcher_;
   TickWheel wheel_;
   std::vector<Block> blocks_;

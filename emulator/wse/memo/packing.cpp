@@ -143,7 +143,7 @@ Setup make_view(const Setup& whole, std::uint32_t colours) {
 
 }  // namespace
 
-const Setup* Packer::describe_setup(const Tick& tick) {
+const Setup* PePacker::describe_setup(const Tick& tick) {
   const Pe& pe = tick.pe;
   const auto other_entries = pe.tasks.other_entries.entries();
   setup_.code = pe.code;
@@ -180,14 +180,14 @@ const Setup* Packer::describe_setup(const Tick& tick) {
   return recent_setup_;
 }
 
-const Setup* Packer::view_of(const Setup& setup, std::uint32_t colours) {
+const Setup* PePacker::view_of(const Setup& setup, std::uint32_t colours) {
   const Setup*& view = views_[{&setup, colours}];
   if (view == nullptr) view = memo_.intern(make_view(setup, colours));
   return view;
 }
 
 // A state has the whole setup if its wavelets or its flushes may change that.
-void Packer::describe_colours(const Tick& tick, const Setup& setup, const Sequel& earlier) {
+void PePacker::describe_colours(const Tick& tick, const Setup& setup, const Sequel& earlier) {
   const Pe& pe = tick.pe;
   std::uint32_t colours = earlier.colours_in_play | pe.router.busy | pe.router.delivered;
   bool changes_setup =
@@ -212,7 +212,7 @@ void Packer::describe_colours(const Tick& tick, const Setup& setup, const Sequel
   state_.setup = changes_setup ? &setup : view_of(setup, colours);
 }
 
-void Packer::describe_wavelets(const Pe& pe, std::size_t index, Cycle since) {
+void PePacker::describe_wavelets(const Pe& pe, std::size_t index, Cycle since) {
   state_.wavelets.clear();
   each_bit(pe.router.busy | pe.router.delivered, [&](unsigned colour) {
     const Lane& lane = *pe.router.lanes[colour];
@@ -229,7 +229,7 @@ void Packer::describe_wavelets(const Pe& pe, std::size_t index, Cycle since) {
   });
 }
 
-Stream* Packer::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
+Stream* PePacker::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
   Stream shape = stream;
   shape.ready_at = time_from(since, stream.ready_at);
   for (Cycle& place : shape.queue_free_at) place = time_from(since, place);
@@ -248,7 +248,7 @@ Stream* Packer::shape_of(const Stream& stream, Cycle since, bool drops_progress)
 
 // A stream keeps its seat, since the transitions that follow do not move its progress. A new one gets the
 // first that is free.
-std::uint8_t Packer::choose_seat(const Stream& stream, const Chip& chip, std::uint64_t& taken) const {
+std::uint8_t PePacker::choose_seat(const Stream& stream, const Chip& chip, std::uint64_t& taken) const {
   if (stream.finished) return no_seat;
   if (earlier_seats_[stream.thread] != no_seat) return earlier_seats_[stream.thread];
   const unsigned first_free = std::countr_one(taken);
@@ -257,7 +257,7 @@ std::uint8_t Packer::choose_seat(const Stream& stream, const Chip& chip, std::ui
   return static_cast<std::uint8_t>(first_free);
 }
 
-void Packer::describe_streams(const Tick& tick, std::size_t index, Cycle since) {
+void PePacker::describe_streams(const Tick& tick, std::size_t index, Cycle since) {
   std::uint64_t taken = 0;
   earlier_seats_.fill(no_seat);
   for (const auto& [stream, started_at, seat] : seated_streams_) {
@@ -284,7 +284,7 @@ void Packer::describe_streams(const Tick& tick, std::size_t index, Cycle since) 
   }
 }
 
-const std::vector<LinkLoad>& Packer::link_loads(const Tick& tick) {
+const std::vector<LinkLoad>& PePacker::link_loads(const Tick& tick) {
   std::vector<LinkLoad>& loads = state_.link_loads;
   loads.clear();
   each_bit(tick.fabric.inward_sides(tick.pe), [&](unsigned side) {
@@ -299,7 +299,7 @@ const std::vector<LinkLoad>& Packer::link_loads(const Tick& tick) {
   return loads;
 }
 
-const KnownState& Packer::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since,
+const KnownState& PePacker::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since,
                                    const Sequel& earlier) {
   const Pe& pe = tick.pe;
   state_.activity = pe.state;
@@ -320,7 +320,7 @@ const KnownState& Packer::describe(Tick& tick, std::size_t index, PackedPe& pack
   return memo_.intern(state_);
 }
 
-void Packer::clear(Pe& pe, JobResults& results) {
+void PePacker::clear(Pe& pe, JobResults& results) {
   results.spare_streams.insert(results.spare_streams.end(), pe.streams.begin(), pe.streams.end());
   pe.streams.clear();
   for (Lane* lane : pe.router.lanes) {
@@ -333,7 +333,7 @@ void Packer::clear(Pe& pe, JobResults& results) {
   pe.router.busy = pe.router.delivered = 0;
 }
 
-void Packer::restore_stream(Tick& tick, std::size_t index, const Stream& shape, unsigned seat, Cycle since) {
+void PePacker::restore_stream(Tick& tick, std::size_t index, const Stream& shape, unsigned seat, Cycle since) {
   std::vector<Stream*>& spares = tick.results.spare_streams;
   if (spares.empty()) spares.push_back(tick.results.arena.allocate<Stream>(1));
   Stream& stream = *new (spares.back()) Stream(shape);
@@ -362,7 +362,7 @@ void Packer::restore_stream(Tick& tick, std::size_t index, const Stream& shape, 
   seated_streams_.push_back({&stream, stream.started_at, static_cast<std::uint8_t>(seat)});
 }
 
-std::span<const LinkLoad> Packer::unpack(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox) {
+std::span<const LinkLoad> PePacker::unpack(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox) {
   Pe& pe = tick.pe;
   const ControlState& state = packed.state();
   moves_.pay_streams(index);
@@ -403,7 +403,7 @@ std::span<const LinkLoad> Packer::unpack(Tick& tick, std::size_t index, PackedPe
   return loads_;
 }
 
-void Packer::fill(Tick& tick, LinkLoad load) {
+void PePacker::fill(Tick& tick, LinkLoad load) {
   Pipe& pipe = output_pipe(tick, tick.lane(load.colour), load.colour, load.side);
   while (pipe.size() < load.wavelets) pipe.push({}, 0);
   if (!pipe.empty()) tick.fabric.neighbour(tick.pe, load.side).router.busy |= 1U << load.colour;

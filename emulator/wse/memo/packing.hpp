@@ -30,9 +30,9 @@ struct Sequel {
 
 // The functions work on the tick's PE, which has this index in its band. One host thread uses a packer for
 // many PEs, so that its lists keep their room.
-class Packer {
+class PePacker {
  public:
-  Packer(Memo& memo, DeferredMoves& moves) : memo_(memo), moves_(moves) {}
+  PePacker(Memo& memo, DeferredMoves& moves) : memo_(memo), moves_(moves) {}
 
   // Stores the PE's payloads and its streams' progress, and returns its control state. That counts its times
   // from `since`, which no wavelet may arrive more than `longest_latency` after. It goes on from `earlier`.

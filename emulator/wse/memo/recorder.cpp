@@ -14,7 +14,7 @@ constexpr std::uint32_t long_transfer = 256;
 
 class Recorder {
  public:
-  Recorder(Tick& tick, std::size_t index, const KnownState& from, const TickInput& input, Packer& packer,
+  Recorder(Tick& tick, std::size_t index, const KnownState& from, const TickInput& input, PePacker& packer,
            DeferredMoves& moves)
       : tick_(tick),
         pe_(tick.pe),
@@ -50,7 +50,7 @@ class Recorder {
     if (is_recorded && started_ != nullptr) record_stream_start(to.control);
     for (const LinkLoad load : to.control.link_loads)
       pe_.router.lanes[load.colour]->outputs[load.side]->clear();
-    Packer::clear(pe_, tick_.results);
+    PePacker::clear(pe_, tick_.results);
     if (!is_recorded) return {&memo.arrival_at(to), recording_.end, details_, true};
     return {&memo.add(from, input_, recording_, to), recording_.end, details_,
             recording_.concerns_main_thread};
@@ -281,7 +281,7 @@ class Recorder {
   std::size_t index_;
   const ControlState& from_;
   const TickInput& input_;
-  Packer& packer_;
+  PePacker& packer_;
   DeferredMoves& moves_;
   Sequel sequel_;
   bool is_memoisable_;
@@ -296,11 +296,11 @@ class Recorder {
 }  // namespace
 
 FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox, const TickInput& input,
-                       Memo& memo, Packer& packer, DeferredMoves& moves) {
+                       Memo& memo, PePacker& packer, DeferredMoves& moves) {
   const KnownState& from = packed.known_state();
   Recorder recorder(tick, index, from, input, packer, moves);
   const std::span<const LinkLoad> loads = packer.unpack(tick, index, packed, inbox);
-  for (const LinkLoad load : loads) Packer::fill(tick, load);
+  for (const LinkLoad load : loads) PePacker::fill(tick, load);
   recorder.run(loads);
   return recorder.pack(packed, memo);
 }

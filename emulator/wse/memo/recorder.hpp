@@ -18,6 +18,6 @@ struct FullTick {
 // The tick's PE has this index in its band. It ends up packed again and without debts, but `packed` is left
 // to the caller, and so is running ahead.
 FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox, const TickInput& input,
-                       Memo& memo, Packer& packer, DeferredMoves& moves);
+                       Memo& memo, PePacker& packer, DeferredMoves& moves);
 
 }  // namespace tilevm::wse
