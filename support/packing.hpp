@@ -19,6 +19,8 @@ namespace tilevm {
 // How many members a structure has. If it gains one, the build stops until this is raised.
 template <class Structure>
 inline constexpr std::size_t packed_members = 0;
+template <class First, class Second>
+inline constexpr std::size_t packed_members<std::pair<First, Second>> = 2;
 
 namespace packing {
 
@@ -52,10 +54,13 @@ void visit_members(Structure& value, const auto& visit) {
   } else if constexpr (count == 6) {
     auto& [a, b, c, d, e, f] = value;
     visit(a, b, c, d, e, f);
-  } else {
-    static_assert(count == 7, "give this type's packed_members, from 2 to 7");
+  } else if constexpr (count == 7) {
     auto& [a, b, c, d, e, f, g] = value;
     visit(a, b, c, d, e, f, g);
+  } else {
+    static_assert(count == 9, "give this type's packed_members, or add a case for their number");
+    auto& [a, b, c, d, e, f, g, h, i] = value;
+    visit(a, b, c, d, e, f, g, h, i);
   }
 }
 

@@ -4,6 +4,7 @@
 // one call tree to the next, so a record names each path by its calls.
 
 #include "tilevm/emulator/profile/collector.hpp"
+#include "tilevm/support/packing.hpp"
 
 namespace tilevm::profile {
 
@@ -14,20 +15,35 @@ struct PathRecord {
   std::vector<SiteCounts> counters;
 };
 
+// The paths that a program has taken.
 struct CodeRecord {
-  // A core that has the program.
-  std::uint32_t core = 0;
+  explicit CodeRecord(const CodeCounts& code);
+  CodeRecord() = default;
+
+  // The counts' tree adopts the paths.
+  void add_to(CodeCounts& sum) const;
+
   bool is_tree_full = false;
   std::vector<PathRecord> paths;
 };
 
+struct ActivityRecord {
+  explicit ActivityRecord(const Activity& activity)
+      : interval_cycles(activity.interval_cycles()), threads(activity.threads()) {}
+  ActivityRecord() = default;
+
+  void add_to(Activity& sum) const;
+
+  Cycle interval_cycles = 1;
+  std::vector<Activity::Counts> threads;
+};
+
 struct ProfileRecord {
-  std::vector<CodeRecord> codes;
+  // Each with a core that has the program.
+  std::vector<std::pair<std::uint32_t, CodeRecord>> codes;
   std::vector<CoreCounts> cores;
   std::vector<LinkCounts> links;
-  // As in Activity.
-  Cycle interval_cycles = 1;
-  std::vector<Activity::Counts> activity;
+  ActivityRecord activity;
 };
 
 // The collector must have followed just one launch, which was of this machine.
@@ -45,3 +61,16 @@ class RecordMerger {
 };
 
 }  // namespace tilevm::profile
+
+namespace tilevm {
+
+template <>
+inline constexpr std::size_t packed_members<profile::PathRecord> = 3;
+template <>
+inline constexpr std::size_t packed_members<profile::CodeRecord> = 2;
+template <>
+inline constexpr std::size_t packed_members<profile::ActivityRecord> = 2;
+template <>
+inline constexpr std::size_t packed_members<profile::ProfileRecord> = 4;
+
+}  // namespace tilevm

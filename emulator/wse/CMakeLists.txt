@@ -40,7 +40,6 @@ target_sources(tilevm_emulator PRIVATE
   pe/float_exceptions.cpp
   pe/job_results.cpp
   pe/ordering.cpp
-  pe/pending_diagnostic.cpp
   pe/queues.cpp
   pe/state_view.cpp
   pe/tasks.cpp
@@ -50,7 +49,6 @@ target_sources(tilevm_emulator PRIVATE
   profile/profiler.cpp
   profile/region_profile.cpp
   profile/segment_counter.cpp
-  regions/message.cpp
   regions/region_observer.cpp
   regions/regions.cpp
   report/deadlock.cpp

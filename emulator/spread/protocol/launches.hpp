@@ -3,7 +3,7 @@
 // What travels for a launch. The host's callbacks cannot, so a RunRequest says which ones it has, and the
 // serving process sends an Event in place of each call. Cores have their numbers in the whole machine.
 
-#include "tilevm/emulator/check/finding.hpp"
+#include "tilevm/emulator/check/packed_finding.hpp"
 #include "tilevm/emulator/counts.hpp"
 #include "tilevm/emulator/profile/record.hpp"
 #include "tilevm/emulator/remote_steps.hpp"
@@ -78,16 +78,6 @@ template <>
 inline constexpr std::size_t packed_members<Counts> = 4;
 template <>
 inline constexpr std::size_t packed_members<LaunchResult> = 5;
-template <>
-inline constexpr std::size_t packed_members<check::Finding::Note> = 2;
-template <>
-inline constexpr std::size_t packed_members<check::Finding> = 6;
-template <>
-inline constexpr std::size_t packed_members<profile::PathRecord> = 3;
-template <>
-inline constexpr std::size_t packed_members<profile::CodeRecord> = 3;
-template <>
-inline constexpr std::size_t packed_members<profile::ProfileRecord> = 5;
 template <>
 inline constexpr std::size_t packed_members<spread::RunRequest> = 2;
 

@@ -208,12 +208,10 @@ std::uint32_t Batcher::process_beyond(unsigned side) const {
 // The flows that a region hands over become sources of its neighbour.
 void Batcher::exchange_handovers() {
   for (const Boundary& boundary : boundaries_) {
-    MessageWriter message;
-    message.put_list(std::exchange(handovers_[boundary.side()], {}));
-    fabric_.regions.send(boundary.process(), message);
+    fabric_.regions.send(boundary.process(), pack(std::exchange(handovers_[boundary.side()], {})));
   }
   for (const Boundary& boundary : boundaries_)
-    for (const Handover& flow : fabric_.regions.receive(boundary.process()).get_list<std::vector<Handover>>())
+    for (const Handover& flow : fabric_.regions.receive<std::vector<Handover>>(boundary.process()))
       sources_.push_back({&fabric_.at(flow.x, boundary.row()), flow.colour, boundary.side(), flow.elements});
 }
 
@@ -278,7 +276,7 @@ void Batcher::move(const Transfer& transfer, std::uint64_t periods, Word* input,
 
 void Batcher::start_flow(const Source& source, std::uint64_t periods, Word* output) const {
   if (source.transfer != nullptr) return move(*source.transfer, periods, nullptr, output);
-  const auto payloads = fabric_.regions.receive(process_beyond(source.side)).get_list<std::vector<Word>>();
+  const auto payloads = fabric_.regions.receive<std::vector<Word>>(process_beyond(source.side));
   std::copy_n(payloads.begin(), periods * source.elements, output);
 }
 
@@ -314,9 +312,7 @@ void Batcher::run_flows(std::uint64_t periods) {
       count_hops(counts_of(*stage->pe, results_.front().arena), stage->exits, count);
     for (const Boundary& boundary : boundaries_) {
       if ((stage->exits >> boundary.side() & 1) == 0 || stage->pe->y != boundary.row()) continue;
-      MessageWriter message;
-      message.put_list(std::span(payloads).subspan(start, count));
-      fabric_.regions.send(boundary.process(), message);
+      fabric_.regions.send(boundary.process(), pack(std::span(payloads).subspan(start, count)));
     }
     if (stage->reader != nullptr) {
       Word* input = &payloads[start];

@@ -36,22 +36,18 @@ void Boundary::after_ticks(Cycle now) {
 
 Cycle Boundary::send(Cycle now, Cycle silent_until) {
   const Cycle next_meeting = crossings_.empty() ? silent_until : now + 1;
-  MessageWriter message;
-  message.put(next_meeting);
-  if (fabric_->tracks_origins) message.put_list(std::exchange(origins_, {}));
-  for (const Crossing& crossing : crossings_) message.put(crossing);
+  fabric_->regions.send(process_, pack(next_meeting, crossings_, origins_));
   crossings_.clear();
-  fabric_->regions.send(process_, message);
+  origins_.clear();
   return next_meeting;
 }
 
 Cycle Boundary::receive(Cycle now, Arena& arena, const Wake& wake) {
-  MessageReader message = fabric_->regions.receive(process_);
-  const auto next_meeting = message.get<Cycle>();
-  const auto origins =
-      fabric_->tracks_origins ? message.get_list<std::vector<Origin>>() : std::vector<Origin>();
-  for (std::size_t wavelets = 0; !message.at_end();) {
-    const auto crossing = message.get<Crossing>();
+  Cycle next_meeting = 0;
+  std::vector<Crossing> crossings;
+  std::vector<Origin> origins;
+  Unpacker(fabric_->regions.receive(process_)).get(next_meeting, crossings, origins);
+  for (std::size_t wavelets = 0; const Crossing& crossing : crossings) {
     if (crossing.is_credit)
       take_credit(crossing, now, wake);
     else

@@ -126,14 +126,12 @@ void MemoScheduler::meet_regions(Cycle cycle) {
   };
   for (const Boundary& boundary : boundaries_) {
     std::vector<Crossing>& crossings = band_at(boundary).crossings(boundary.side(), cycle);
-    MessageWriter message;
-    message.put_list(crossings);
+    fabric_.regions.send(boundary.process(), pack(crossings));
     crossings.clear();
-    fabric_.regions.send(boundary.process(), message);
   }
   for (const Boundary& boundary : boundaries_)
     band_at(boundary).receive(boundary.side(), cycle,
-                              fabric_.regions.receive(boundary.process()).get_list<std::vector<Crossing>>());
+                              fabric_.regions.receive<std::vector<Crossing>>(boundary.process()));
 }
 
 MemoWork MemoScheduler::run_window(Cycle begin, Cycle end) {

@@ -190,13 +190,12 @@ void Simulation::agree_on_progress() {
   for (const JobResults& results : results_) std::ranges::for_each(results.faults, consider);
   if (!fabric_.regions.is_spread()) return;
 
-  MessageWriter own;
-  own.put(frontier_);
-  if (first_fault_) put_diagnostic(own, *first_fault_);
-  for (MessageReader& message : fabric_.regions.share(own)) {
-    frontier_ = std::max(frontier_, message.get<Cycle>());
-    if (!message.at_end()) consider(get_diagnostic(message));
-  }
+  std::tie(frontier_, first_fault_) =
+      fabric_.regions.combine(std::pair(frontier_, first_fault_), [](auto& whole, const auto& next) {
+        whole.first = std::max(whole.first, next.first);
+        if (next.second && (!whole.second || next.second->precedes(*whole.second)))
+          whole.second = next.second;
+      });
 }
 
 std::vector<PendingDiagnostic> Simulation::take(std::vector<PendingDiagnostic> JobResults::* list,

@@ -22,19 +22,19 @@ std::shared_ptr<Counts> CountReport::take(Simulation& simulation) {
   const Fabric& fabric = simulation.fabric();
   auto news = std::make_shared<Counts>();
   add_pes(simulation, fabric, *news);
-  const auto write = [&](MessageWriter& message) {
-    message.put_list(news->cores);
+  const auto write = [&](Packer& message) {
+    message.put(news->cores);
     message.put(news->joint);
     each_program_run(simulation, [&](const Code& code, std::span<const std::uint64_t> executions) {
       message.put(code.number);
-      message.put_list(executions);
+      message.put(executions);
     });
   };
-  const auto read = [&](MessageReader& message) {
-    news->add({message.get_list<std::vector<CoreStatistics>>(), message.get<CoreStatistics>()});
+  const auto read = [&](Unpacker& message) {
+    news->add({message.next<std::vector<CoreStatistics>>(), message.next<CoreStatistics>()});
     while (!message.at_end()) {
-      const Code& code = fabric.codes[message.get<std::uint32_t>()];
-      add_executions(code, message.get_list<std::vector<std::uint64_t>>(), *news);
+      const Code& code = fabric.codes[message.next<std::uint32_t>()];
+      add_executions(code, message.next<std::vector<std::uint64_t>>(), *news);
     }
   };
   if (fabric.regions.has_host())

@@ -101,12 +101,8 @@ std::vector<PendingDiagnostic> RunLoop::collect(std::vector<PendingDiagnostic> J
   std::vector<PendingDiagnostic> all = simulation_.take(list, end);
   if (!fabric_.regions.is_spread()) return all;
   fabric_.regions.collect_at_host(
-      [&](MessageWriter& message) {
-        for (const PendingDiagnostic& each : std::exchange(all, {})) put_diagnostic(message, each);
-      },
-      [&](MessageReader& message) {
-        while (!message.at_end()) all.push_back(get_diagnostic(message));
-      });
+      [&](Packer& message) { message.put(std::exchange(all, {})); },
+      [&](Unpacker& message) { std::ranges::move(message.next<decltype(all)>(), std::back_inserter(all)); });
   std::ranges::stable_sort(all, &PendingDiagnostic::precedes);
   return all;
 }

@@ -300,7 +300,7 @@ const std::vector<LinkLoad>& PePacker::link_loads(const Tick& tick) {
 }
 
 const KnownState& PePacker::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since,
-                                   const Sequel& earlier) {
+                                     const Sequel& earlier) {
   const Pe& pe = tick.pe;
   state_.activity = pe.state;
   packed.setup_beyond_view = describe_setup(tick);
@@ -333,7 +333,8 @@ void PePacker::clear(Pe& pe, JobResults& results) {
   pe.router.busy = pe.router.delivered = 0;
 }
 
-void PePacker::restore_stream(Tick& tick, std::size_t index, const Stream& shape, unsigned seat, Cycle since) {
+void PePacker::restore_stream(Tick& tick, std::size_t index, const Stream& shape, unsigned seat,
+                              Cycle since) {
   std::vector<Stream*>& spares = tick.results.spare_streams;
   if (spares.empty()) spares.push_back(tick.results.arena.allocate<Stream>(1));
   Stream& stream = *new (spares.back()) Stream(shape);

@@ -8,8 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "tilevm/emulator/check/finding.hpp"
-#include "tilevm/emulator/wse/regions/message.hpp"
+#include "tilevm/emulator/check/packed_finding.hpp"
 #include "tilevm/emulator/wse/state/stream.hpp"
 
 namespace tilevm::wse {
@@ -36,9 +35,6 @@ struct PendingDiagnostic {
   }
 };
 
-void put_diagnostic(MessageWriter& message, const PendingDiagnostic& diagnostic);
-PendingDiagnostic get_diagnostic(MessageReader& message);
-
 // Kinds of warning. A PE gives each once.
 enum class WarningKind : std::uint8_t {
   microthread_reused,
@@ -54,3 +50,6 @@ enum class WarningKind : std::uint8_t {
 };
 
 }  // namespace tilevm::wse
+
+template <>
+inline constexpr std::size_t tilevm::packed_members<tilevm::wse::PendingDiagnostic> = 9;

@@ -61,8 +61,8 @@ void Profiler::end(const Statistics& statistics, profile::Collector* collector) 
   }
   is_open_ = false;
   RegionProfile profile = take_profile(statistics.instructions != 0 ? statistics.cycles : 0);
-  fabric_.regions.collect_at_host([&](MessageWriter& message) { profile.put(message); },
-                                  [&](MessageReader& message) { profile.add(message, trees_); });
+  fabric_.regions.collect_at_host([&](Packer& message) { profile.put(message); },
+                                  [&](Unpacker& message) { profile.add(message, trees_); });
   if (collector != nullptr) profile.move_to(*collector);
 }
 

@@ -3,14 +3,14 @@
 // One run's profile of one region, and how the host's process adds the other regions' to its own.
 
 #include "tilevm/emulator/profile/collector.hpp"
-#include "tilevm/emulator/wse/regions/message.hpp"
+#include "tilevm/support/packing.hpp"
 
 namespace tilevm::wse {
 
 struct RegionProfile {
-  void put(MessageWriter& message) const;
+  void put(Packer& message) const;
   // Adds the next region to the south. `trees` are this process's, by program.
-  void add(MessageReader& message, const std::deque<profile::CallTree>& trees);
+  void add(Unpacker& message, const std::deque<profile::CallTree>& trees);
   // For a profile that covers the whole wafer.
   void move_to(profile::Collector& collector);
 

@@ -8,9 +8,7 @@ namespace tilevm::wse {
 RegionObserver::RegionObserver(const Regions& regions, const tilevm::Chip& chip, std::uint32_t cores,
                                Observer* hosts, CallHost call_host)
     : regions_(regions), chip_(chip), hosts_(hosts), call_host_(std::move(call_host)) {
-  MessageWriter own;
-  if (regions.has_host()) own.put_list(pack(steps_wanted_by(*hosts, cores)));
-  wanted_ = unpack<WantedSteps>(regions.share(own).front().get_list<Bytes>());
+  wanted_ = regions.value_at_host(regions.has_host() ? steps_wanted_by(*hosts, cores) : WantedSteps());
   interest = wanted_.interest;
 }
 
@@ -27,8 +25,8 @@ void RegionObserver::show_steps() {
     for (Unpacker in(packed); !in.at_end();) steps.push_back(&received.emplace_back().get(in, chip_));
   };
   if (regions_.has_host()) add_steps(steps_.take());
-  regions_.collect_at_host([&](MessageWriter& message) { message.put_list(steps_.take()); },
-                           [&](MessageReader& message) { add_steps(message.get_list<Bytes>()); });
+  regions_.collect_at_host([&](Packer& message) { message.put(steps_.take()); },
+                           [&](Unpacker& message) { add_steps(message.next<ByteView>()); });
   // The regions have come in the order of their cores.
   std::ranges::stable_sort(steps, {}, &Step::cycle);
   call_host_([&] {

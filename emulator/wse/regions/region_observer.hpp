@@ -34,7 +34,7 @@ class RegionObserver final : public Observer {
   Observer* hosts_;
   CallHost call_host_;
   WantedSteps wanted_;
-  tilevm::Packer steps_;
+  Packer steps_;
 };
 
 }  // namespace tilevm::wse

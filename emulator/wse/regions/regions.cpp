@@ -17,14 +17,4 @@ Rows Regions::rows_of(std::uint32_t process) const {
 
 std::uint32_t Regions::owner_of_row(std::uint32_t y) const { return ((y + 1) * bands_ - 1) / height_; }
 
-std::vector<MessageReader> Regions::share(MessageWriter& message) const {
-  std::vector<MessageReader> all;
-  if (!is_spread()) {
-    all.emplace_back(message.take());
-    return all;
-  }
-  for (Bytes& part : peers_->all_gather(message.take())) all.emplace_back(std::move(part));
-  return all;
-}
-
 }  // namespace tilevm::wse

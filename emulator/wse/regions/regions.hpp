@@ -8,7 +8,7 @@
 // not treat it apart.
 
 #include "tilevm/emulator/peers.hpp"
-#include "tilevm/emulator/wse/regions/message.hpp"
+#include "tilevm/support/packing.hpp"
 
 namespace tilevm::wse {
 
@@ -36,23 +36,23 @@ class Regions {
   Rows own_rows() const { return own_rows_; }
   std::uint32_t owner_of_row(std::uint32_t y) const;
 
-  void send(std::uint32_t process, MessageWriter& message) const { peers_->send(process, message.take()); }
-  MessageReader receive(std::uint32_t process) const { return MessageReader(peers_->receive(process)); }
+  void send(std::uint32_t process, Bytes message) const { peers_->send(process, std::move(message)); }
+  Bytes receive(std::uint32_t process) const { return peers_->receive(process); }
+  // For a message of just one value.
+  template <class Value>
+  Value receive(std::uint32_t process) const {
+    return unpack<Value>(receive(process));
+  }
 
   // The rest is collective: every process must make the same call.
-
-  // Every process's message, by process.
-  std::vector<MessageReader> share(MessageWriter& message) const;
 
   // Joins all processes' values, in their order, with `join(so_far, next)`.
   template <class Value>
   Value combine(const Value& own, auto join) const {
     if (!is_spread()) return own;
-    MessageWriter message;
-    message.put(own);
-    std::vector<MessageReader> all = share(message);
-    auto whole = all.front().get<Value>();
-    for (MessageReader& next : std::span(all).subspan(1)) join(whole, next.get<Value>());
+    const std::vector<Bytes> all = peers_->all_gather(pack(own));
+    auto whole = unpack<Value>(all.front());
+    for (const Bytes& next : std::span(all).subspan(1)) join(whole, unpack<Value>(next));
     return whole;
   }
 
@@ -68,16 +68,17 @@ class Regions {
     return combine(own, [](Value&, const Value&) {});
   }
 
-  // Each process without the host calls `write(MessageWriter&)`. The host's then calls `read(MessageReader&)`
+  // Each process without the host calls `write(Packer&)`. The host's then calls `read(Unpacker&)`
   // for each of those messages, in the order of the processes.
   void collect_at_host(auto write, auto read) const {
     if (!has_host()) {
-      MessageWriter message;
+      Packer message;
       write(message);
-      return send(host, message);
+      return send(host, message.take());
     }
     for (std::uint32_t process = 1; process < count_; ++process) {
-      MessageReader message = receive(process);
+      const Bytes bytes = receive(process);
+      Unpacker message(bytes);
       read(message);
     }
   }

@@ -5,9 +5,10 @@ namespace {
 
 // Parts travel with their pointers, which then tell the receiver only whether another part follows.
 template <class Part>
-Part* get_part(MessageReader& message, Arena& arena, std::size_t size = sizeof(Part)) {
-  std::uint8_t* bytes = arena.allocate(size, alignof(Part));
-  std::ranges::copy(message.get_bytes(size), bytes);
+Part* get_part(Unpacker& message, Arena& arena) {
+  const auto part = message.next<ByteView>();
+  std::uint8_t* bytes = arena.allocate(part.size(), alignof(Part));
+  std::ranges::copy(part, bytes);
   return reinterpret_cast<Part*>(bytes);
 }
 
@@ -18,18 +19,18 @@ void each_pipe(auto& lane, auto visit) {
   visit(lane.delivery);
 }
 
-Lane* get_lane(MessageReader& message, Arena& arena) {
+Lane* get_lane(Unpacker& message, Arena& arena) {
   static HostLink empty_link;
   Lane* lane = get_part<Lane>(message, arena);
   each_pipe(*lane, [&](Pipe*& pipe) {
-    if (pipe != nullptr) pipe = get_part<Pipe>(message, arena, message.get<std::size_t>());
+    if (pipe != nullptr) pipe = get_part<Pipe>(message, arena);
   });
   lane->downstream = {};
   if (lane->host != nullptr) lane->host = &empty_link;
   return lane;
 }
 
-Stream* get_stream(MessageReader& message, const Router& router, Arena& arena) {
+Stream* get_stream(Unpacker& message, const Router& router, Arena& arena) {
   auto* stream = get_part<Stream>(message, arena);
   for (Cursor* cursor : {&stream->dest, &stream->first, &stream->second}) {
     if (cursor->kind != Cursor::Kind::fabric) continue;
@@ -42,23 +43,23 @@ Stream* get_stream(MessageReader& message, const Router& router, Arena& arena) {
 
 }  // namespace
 
-void put_pe(MessageWriter& message, const Pe& pe) {
+void put_pe(Packer& message, const Pe& pe) {
   message.put(pe);
   for (const Lane* lane : pe.router.lanes) {
     if (lane == nullptr) continue;
-    message.put(*lane);
+    message.put(bytes_in(*lane));
     each_pipe(*lane, [&](const Pipe* pipe) {
-      if (pipe != nullptr) message.put_list(pipe->bytes());
+      if (pipe != nullptr) message.put(pipe->bytes());
     });
   }
-  for (const Stream* stream : pe.streams) message.put(*stream);
+  for (const Stream* stream : pe.streams) message.put(bytes_in(*stream));
   for (unsigned colour = 0; colour < colour_count; ++colour)
     message.put(pe.tasks.other_entries.find(Tasks::first_handler + colour));
 }
 
 // The copy starts as a new PE, so that it has no pointer into the other process.
-const Pe& get_pe(MessageReader& message, const Fabric& fabric, Arena& arena) {
-  const auto original = message.get<Pe>();
+const Pe& get_pe(Unpacker& message, const Fabric& fabric, Arena& arena) {
+  const auto original = message.next<Pe>();
   Pe& pe = *arena.make<Pe>();
   pe.x = original.x;
   pe.y = original.y;
@@ -78,7 +79,7 @@ const Pe& get_pe(MessageReader& message, const Fabric& fabric, Arena& arena) {
   pe.tasks = original.tasks;
   pe.tasks.other_entries = {};
   for (unsigned colour = 0; colour < colour_count; ++colour)
-    if (const auto handler = message.get<std::optional<std::uint16_t>>())
+    if (const auto handler = message.next<std::optional<std::uint16_t>>())
       pe.tasks.other_entries.set(Tasks::first_handler + colour, *handler, arena);
   return pe;
 }

@@ -7,8 +7,8 @@
 
 namespace tilevm::wse {
 
-void put_pe(MessageWriter& message, const Pe& pe);
+void put_pe(Packer& message, const Pe& pe);
 // Builds the copy in the arena. Its links to the host hold no wavelets.
-const Pe& get_pe(MessageReader& message, const Fabric& fabric, Arena& arena);
+const Pe& get_pe(Unpacker& message, const Fabric& fabric, Arena& arena);
 
 }  // namespace tilevm::wse

@@ -20,24 +20,21 @@ void WaferView::inspect(const Fabric& fabric, const std::function<void(WaferView
   WaferView view(fabric);
   if (!fabric.regions.has_host()) return view.serve();
   look(view);
-  for (std::uint32_t process = 1; process < fabric.regions.count(); ++process) {
-    MessageWriter message;
-    message.put(Request{});
-    fabric.regions.send(process, message);
-  }
+  for (std::uint32_t process = 1; process < fabric.regions.count(); ++process)
+    fabric.regions.send(process, pack(Request{}));
 }
 
 void WaferView::serve() const {
   while (true) {
-    const auto request = fabric_.regions.receive(Regions::host).get<Request>();
+    const auto request = fabric_.regions.receive<Request>(Regions::host);
     if (request.kind == Request::Kind::end) return;
-    MessageWriter message;
+    Packer message;
     answer(request, message);
-    fabric_.regions.send(Regions::host, message);
+    fabric_.regions.send(Regions::host, message.take());
   }
 }
 
-void WaferView::answer(const Request& request, MessageWriter& message) const {
+void WaferView::answer(const Request& request, Packer& message) const {
   const Port& port = request.port;
   if (request.kind == Request::Kind::pe) return put_pe(message, fabric_.at(port.x, port.y));
   if (request.kind != Request::Kind::row) return message.put(backlog(request));
@@ -45,11 +42,9 @@ void WaferView::answer(const Request& request, MessageWriter& message) const {
     if (has_leftovers(own)) put_pe(message, own);
 }
 
-MessageReader WaferView::ask(const Request& request) const {
+Bytes WaferView::ask(const Request& request) const {
   const std::uint32_t owner = fabric_.regions.owner_of_row(request.port.y);
-  MessageWriter message;
-  message.put(request);
-  fabric_.regions.send(owner, message);
+  fabric_.regions.send(owner, pack(request));
   return fabric_.regions.receive(owner);
 }
 
@@ -57,8 +52,8 @@ const Pe& WaferView::pe(std::uint32_t core) {
   if (fabric_.owns(core)) return fabric_.core(core);
   const Pe*& copy = copies_[core];
   if (copy == nullptr) {
-    MessageReader message =
-        ask({Request::Kind::pe, {core % fabric_.layout.width, core / fabric_.layout.width}});
+    const Bytes answer = ask({Request::Kind::pe, {core % fabric_.layout.width, core / fabric_.layout.width}});
+    Unpacker message(answer);
     copy = &get_pe(message, fabric_, arena_);
   }
   return *copy;
@@ -83,14 +78,14 @@ void WaferView::for_each_pe(const std::function<void(const Pe&)>& visit) {
   fabric_.for_each_pe(visit_and_forget);
   for (std::uint32_t y = fabric_.regions.own_rows().end; y < fabric_.layout.height; ++y) {
     Arena row;
-    for (MessageReader message = ask({Request::Kind::row, {.y = y}}); !message.at_end();)
-      visit_and_forget(get_pe(message, fabric_, row));
+    const Bytes answer = ask({Request::Kind::row, {.y = y}});
+    for (Unpacker message(answer); !message.at_end();) visit_and_forget(get_pe(message, fabric_, row));
   }
 }
 
 std::size_t WaferView::backlog(const Request& request) const {
   const Port& port = request.port;
-  if (!fabric_.regions.own_rows().contains(port.y)) return ask(request).get<std::size_t>();
+  if (!fabric_.regions.own_rows().contains(port.y)) return unpack<std::size_t>(ask(request));
   const HostLink& link = *fabric_.at(port.x, port.y).router.lanes[port.colour]->host;
   const auto& backlogs = request.kind == Request::Kind::unsent ? link.incoming : link.outgoing;
   return backlogs[static_cast<std::size_t>(port.side)].size();

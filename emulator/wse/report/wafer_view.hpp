@@ -43,8 +43,8 @@ class WaferView {
 
   explicit WaferView(const Fabric& fabric) : fabric_(fabric) {}
 
-  MessageReader ask(const Request& request) const;
-  void answer(const Request& request, MessageWriter& message) const;
+  Bytes ask(const Request& request) const;
+  void answer(const Request& request, Packer& message) const;
   void serve() const;
   std::size_t backlog(const Request& request) const;
 
