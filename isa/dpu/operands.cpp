@@ -126,7 +126,8 @@ OperandKinds::OperandKinds() {
 }
 
 const OperandKinds& operand_kinds() {
-  static const OperandKinds kinds;
+  // Never destroyed, since a host's exit handler may disassemble.
+  static const OperandKinds& kinds = *new OperandKinds;
   return kinds;
 }
 

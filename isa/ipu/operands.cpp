@@ -161,13 +161,14 @@ void add_numbers(Kinds& all) {
 }  // namespace
 
 const Kinds& kinds() {
-  static const Kinds all = [] {
+  // Never destroyed, since a host's exit handler may disassemble.
+  static const Kinds& all = *new auto([] {
     Kinds made;
     add_registers(made);
     add_control_registers(made);
     add_numbers(made);
     return made;
-  }();
+  }());
   return all;
 }
 

@@ -6,12 +6,12 @@ namespace tilevm::ipu {
 namespace {
 
 const std::vector<Row>& all_rows() {
-  static const std::vector<Row> rows = [] {
+  static const std::vector<Row>& rows = *new auto([] {
     Rows made;
     add_main_rows(made);
     add_float_rows(made);
     return made.take();
-  }();
+  }());
   return rows;
 }
 

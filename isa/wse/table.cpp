@@ -336,7 +336,7 @@ class TableBuilder {
 }  // namespace
 
 const InstructionTable& instruction_table() {
-  static const Kinds kinds;
+  static const Kinds& kinds = *new Kinds;
   static const InstructionTable& table = *new InstructionTable(Target::wse, TableBuilder(kinds).build(), 1);
   return table;
 }

@@ -120,6 +120,11 @@ def test_the_heat_kernel_has_one_answer(heat, options):
     assert (result.stdout, result.stderr) == (plain.stdout, "")
 
 
+def test_a_filter_on_functions_is_checked_when_the_host_exits(heat):
+    result = shell(heat, "./heat 1 1 6 1 || echo $?", TILEVM_OPTIONS="--trace trace --trace-function absent")
+    assert result.stdout.endswith("expected\n2\n") and "has a function 'absent'" in result.stderr
+
+
 def test_the_heat_kernels_vertex_runs_alone(heat):
     assert "results are as expected" in shell(heat, "tilevm run . --check").stderr
 
