@@ -70,9 +70,11 @@ class Lowering {
     }
     const std::vector<std::pair<std::uint32_t, std::vector<const SetMoves*>>> sets(parts.begin(),
                                                                                    parts.end());
+    std::vector<Diagnostics> warnings(sets.size());
     parallel_for(sets.size(), jobs_, [&](std::uint32_t index) {
-      join_parts(compiled_.sets.at(sets[index].first), sets[index].second);
+      join_parts(compiled_.sets.at(sets[index].first), sets[index].second, warnings[index]);
     });
+    for (const Diagnostics& each : warnings) std::ranges::for_each(each, warn);
   }
 
   void lower_steps() {
@@ -161,7 +163,7 @@ class Lowering {
         add(edge.position, values_of(set, edge));
   }
 
-  void join_parts(CompiledSet& set, const std::vector<const SetMoves*>& parts) const {
+  void join_parts(CompiledSet& set, const std::vector<const SetMoves*>& parts, Diagnostics& warnings) const {
     SetMoves all;
     for (const SetMoves* part : parts) {
       for (const auto moves : {&SetMoves::before, &SetMoves::after, &SetMoves::preserved})
@@ -169,10 +171,11 @@ class Lowering {
       append(all.written_in_place, part->written_in_place);
     }
     if (loses_writes(all))
-      warn(Diagnostic::warning(
-               {}, "the compute set '{}' has outputs that overlap, and at least one of them is a copy",
-               set.name)
-               .help("a copy is written back whole, so the elements that they share are undefined"));
+      warnings.push_back(
+          Diagnostic::warning(
+              {}, "the compute set '{}' has outputs that overlap, and at least one of them is a copy",
+              set.name)
+              .help("a copy is written back whole, so the elements that they share are undefined"));
     set.before = folded_exchange(std::move(all.before));
     set.after = folded_exchange(std::move(all.after));
     set.preserved = folded_exchange(std::move(all.preserved));
