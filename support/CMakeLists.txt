@@ -13,6 +13,7 @@ add_library(tilevm_support STATIC
   platform/coprocess.cpp
   platform/host_clock.cpp
   platform/installation.cpp
+  platform/library_links.cpp
   platform/local_socket.cpp
   platform/mapped_memory.cpp
   platform/output_file.cpp

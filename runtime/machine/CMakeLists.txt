@@ -1,6 +1,6 @@
 # What --machine asks for. The compilers link this too, without the emulator.
 add_library(tilevm_machine STATIC
-  description.cpp fit.cpp native_plugin.cpp plugins.cpp python_plugin.cpp request.cpp toml_file.cpp)
+  description.cpp fit.cpp native_plugin.cpp plugins.cpp python_plugin.cpp request.cpp served_plugin.cpp toml_file.cpp)
 tilevm_publish_headers(tilevm_machine runtime)
 target_include_directories(tilevm_machine PRIVATE ../include)
 target_link_libraries(tilevm_machine

@@ -1,9 +1,7 @@
-// Loads plug-ins of either language, and sees to it that a process of `tilevm mpi` gets the same instructions
-// from one as its host did.
+// Loads plug-ins of either language, for a host or for a process of `tilevm mpi`.
 
 #include "tilevm/runtime/machine/plugins.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <random>
 
@@ -31,27 +29,6 @@ std::vector<const CustomInstruction*> define_all(Target target,
   return instructions;
 }
 
-// A library sees the environment of the process that loads it. So if it calls getenv, each variable whose
-// name is among its strings must be as the host has it.
-void check_same_variables(const PluginSource& source, std::string_view library) {
-  if (library.find("getenv") == std::string_view::npos) return;
-  std::vector<std::string> hosts = source.environment;
-  std::vector<std::string> own = own_environment();
-  std::ranges::sort(hosts);
-  std::ranges::sort(own);
-  std::vector<std::string> differences;
-  std::ranges::set_symmetric_difference(hosts, own, std::back_inserter(differences));
-  for (const std::string& entry : differences) {
-    const std::string name = entry.substr(0, entry.find('='));
-    // Shells set `_` for every command.
-    if (name == "_" || library.find(name + '\0') == std::string_view::npos) continue;
-    throw Error(Diagnostic::error({source.path},
-                                  "this plug-in may read {}, which differs between the host and `tilevm mpi`",
-                                  name)
-                    .help("set it for the whole of mpirun, and not within the command"));
-  }
-}
-
 }  // namespace
 
 std::vector<const CustomInstruction*> load_plugin(Target target, const std::string& path) {
@@ -68,8 +45,7 @@ std::vector<const CustomInstruction*> load_hosts_plugin(Target target, const Plu
     throw Error(Diagnostic::error({source.path}, "this plug-in is not the file that the host loaded")
                     .help("all nodes need the same file, and it must not change while the host runs"));
   if (is_python_plugin(source.path)) return define_all(target, load_python_plugin(source));
-  check_same_variables(source, contents);
-  return define_all(target, load_native_plugin(source));
+  return define_all(target, load_served_native_plugin(source, bytes_of(contents)));
 }
 
 }  // namespace tilevm

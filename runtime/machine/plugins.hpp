@@ -5,6 +5,7 @@
 
 #include "tilevm/isa/custom_instruction.hpp"
 #include "tilevm/isa/portable_instructions.hpp"
+#include "tilevm/support/bytes.hpp"
 
 namespace tilevm {
 
@@ -15,9 +16,10 @@ std::vector<const CustomInstruction*> load_hosts_plugin(Target target, const Plu
 
 std::vector<CustomDefinition> load_native_plugin(const std::string& path);
 std::vector<CustomDefinition> load_python_plugin(const std::string& path);
-// These load the plug-in afresh for each host, in its folder. One in Python also gets its environment.
-std::vector<CustomDefinition> load_native_plugin(const PluginSource& source);
+// Runs the plug-in in that host's folder and environment.
 std::vector<CustomDefinition> load_python_plugin(const PluginSource& source);
+// `contents` are the file's.
+std::vector<CustomDefinition> load_served_native_plugin(const PluginSource& source, ByteView contents);
 
 // The command that makes a plug-in of a C++ source.
 std::string how_to_compile_plugin(const std::string& source);
