@@ -54,7 +54,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  // The exchange must last as long as the device.
+  // The device may know the exchange by its address from then on, so that must not be used for another.
   virtual void copy(const Exchange& exchange) = 0;
   // One side of these moves is in the host's memory, which may be null only if there are none.
   virtual void read(const Exchange& exchange, std::uint8_t* host) = 0;

@@ -25,15 +25,14 @@ void Move::copy_chunks(const std::uint8_t* source, std::uint8_t* destination) co
 }
 
 Exchange::Exchange(std::vector<Move> all_moves) : moves(std::move(all_moves)) {
-  const auto written_tile = [](const Move& move) { return tile_of(move.to); };
-  if (!std::ranges::is_sorted(moves, {}, written_tile)) std::ranges::stable_sort(moves, {}, written_tile);
+  const auto tiles = [](const Move& move) { return std::pair(tile_of(move.to), tile_of(move.from)); };
+  if (!std::ranges::is_sorted(moves, {}, tiles)) std::ranges::stable_sort(moves, {}, tiles);
   std::uint64_t work = 0;
   for (std::size_t end = 1; end <= moves.size(); ++end) {
     const Move& move = moves[end - 1];
     bytes += move.total_bytes();
     work += move.count * (move.bytes + bytes_per_chunk);
-    if (end == moves.size() ||
-        (work >= least_share_bytes && written_tile(moves[end]) != written_tile(move))) {
+    if (end == moves.size() || (work >= least_share_bytes && tile_of(moves[end].to) != tile_of(move.to))) {
       share_ends.push_back(end);
       work = 0;
     }

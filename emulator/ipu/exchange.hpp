@@ -21,13 +21,15 @@ constexpr std::uint64_t byte_of(Position position) { return position - position_
 struct Move {
   std::uint64_t total_bytes() const { return std::uint64_t{count} * bytes; }
 
-  // The two halves of a move that goes through a message, where its chunks lie together from `offset` on.
+  // The two halves of a move that goes through a message, where its chunks lie together from `offset` on. A
+  // chunk that is repeated travels once.
   Move into_message(std::uint64_t offset) const {
-    return {from, offset, bytes, count, from_stride, static_cast<std::int32_t>(bytes)};
+    return {from, offset, bytes, from_stride == 0 ? 1 : count, from_stride, static_cast<std::int32_t>(bytes)};
   }
   Move out_of_message(std::uint64_t offset) const {
-    return {offset, to, bytes, count, static_cast<std::int32_t>(bytes), to_stride};
+    return {offset, to, bytes, count, from_stride == 0 ? 0 : static_cast<std::int32_t>(bytes), to_stride};
   }
+  std::uint64_t bytes_in_message() const { return into_message(0).total_bytes(); }
 
   // The pointers are to the first chunks.
   void copy_chunks(const std::uint8_t* source, std::uint8_t* destination) const;
@@ -40,13 +42,13 @@ struct Move {
   std::int32_t to_stride = 0;
 };
 
-// Moves that happen in one step, and so do not read what another writes. Those that write the same tile are
-// made in order.
+// Moves that happen in one step, and so do not read what another writes. Where they write the same bytes,
+// the last source tile wins, and then the last move.
 struct Exchange {
   Exchange() = default;
   explicit Exchange(std::vector<Move> all_moves);
 
-  // By the tile that they write.
+  // By the tile that they write, and then by the one that they read.
   std::vector<Move> moves;
   // The moves are cut into shares for host threads, which write different tiles. Each share ends at one of
   // these.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "tilevm/runtime/mpi/relay_failure.hpp"
 #include "tilevm/runtime/session/exit_status.hpp"
 #include "tilevm/support/diagnostic.hpp"
 
@@ -41,7 +42,7 @@ Network::Network(Deliver deliver, std::chrono::seconds timeout) : deliver_(std::
   if (timeout.count() != 0) std::thread(&Network::watch_for_silence, this, timeout).detach();
 }
 
-void Network::send(std::uint32_t to, Message message) {
+void Network::send(std::uint32_t to, Message message) try {
   const bool expects_more = concerns_host(message.topic) && to != number_;
   std::unique_lock lock(mutex_);
   if (is_finishing_) return;
@@ -54,6 +55,8 @@ void Network::send(std::uint32_t to, Message message) {
   begin_send(to, std::move(message));
   lock.unlock();
   if (expects_more || has_transfers_) wake();
+} catch (const std::exception& error) {
+  end_run_for(error);
 }
 
 void Network::begin_send(std::uint32_t to, Message message) {
@@ -72,7 +75,7 @@ void Network::send_heartbeats() {
     if (exchanges_heartbeats_with(other)) begin_send(other, {Topic::heartbeat});
 }
 
-bool Network::poll() {
+bool Network::poll() try {
   const std::lock_guard lock(mutex_);
   if (has_finished_) return false;
   send_heartbeats();
@@ -80,6 +83,8 @@ bool Network::poll() {
   const bool has_come = take_arrivals();
   has_transfers_ = !sending_.empty() || !arriving_.empty();
   return has_come;
+} catch (const std::exception& error) {
+  end_run_for(error);
 }
 
 bool Network::take_arrivals() {

@@ -1,6 +1,5 @@
 #include "tilevm/runtime/mpi/node.hpp"
 
-#include <cstdio>
 #include <thread>
 
 #include "tilevm/emulator/spread.hpp"
@@ -8,6 +7,7 @@
 #include "tilevm/isa/whole_paths.hpp"
 #include "tilevm/runtime/machine/plugins.hpp"
 #include "tilevm/runtime/mpi/keeper.hpp"
+#include "tilevm/runtime/mpi/relay_failure.hpp"
 #include "tilevm/runtime/mpi/served_channel.hpp"
 #include "tilevm/runtime/session/exit_status.hpp"
 #include "tilevm/support/diagnostic.hpp"
@@ -15,19 +15,8 @@
 namespace tilevm::mpi {
 namespace {
 
-// Runs a part of the relay, whose failure leaves a host without its answer. Only a lack of memory, threads or
-// descriptors can cause one, and it ends the process and so the run.
-void or_end_run(const auto& work) {
-  try {
-    work();
-  } catch (const std::exception& error) {
-    const auto* known = dynamic_cast<const Error*>(&error);
-    const Diagnostic failure = Diagnostic::error({}, "`tilevm mpi` cannot go on: {}",
-                                                 known != nullptr ? known->reason() : error.what())
-                                   .help("check the limits on memory, threads and open files");
-    std::fputs(render(failure).c_str(), stderr);
-    std::_Exit(bad_input);
-  }
+void or_end_run(const auto& work) try { work(); } catch (const std::exception& error) {
+  end_run_for(error);
 }
 
 void start_thread(auto work) {

@@ -44,7 +44,8 @@ class MpiPeers final : public spread::PeerGroup {
 
   void leave_call() override { leave_until(call_, Abandoned().what()); }
   void leave_group(const std::string& cause) override {
-    leave_until(UINT64_MAX, fmt::format("process {} has failed: {}", number(), cause));
+    leave_until(UINT64_MAX,
+                fmt::format("a call waited for process {}, which has failed: {}", number(), cause));
   }
 
  private:

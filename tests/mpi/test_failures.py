@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -115,18 +116,35 @@ def test_a_run_outlives_hosts_that_fail_and_ends_with_the_commands_status(built)
 
 
 @needs_mpi
-def test_a_native_plug_in_reads_the_hosts_files_and_is_refused_if_its_variables_differ(built, tmp_path):
+def test_a_native_plug_in_gives_the_hosts_results_or_is_refused(built, tmp_path):
     script = f"""
-        clang++ -std=c++20 -shared -fPIC -I "{BUILD}/include" "{built}/swept_plugin.cpp" -o swept.so
-        tilevm run "{built}/custom" --machine swept.so --dump out
+        build() {{ "$@" -std=c++20 -shared -fPIC -I "{BUILD}/include" "{built}/swept_plugin.cpp"; }}
+        use() {{ tilevm run "{built}/custom" --machine "$1" --dump out; }}
+        for bias in 0 6000; do build clang++ -DBIAS=$bias -o new.so; cp new.so swept.so; use swept.so; done
+        MADD_BIAS=7 use swept.so
+        build clang++ -o reading.so; ln -s reading.so link.so
         mkdir inner; cd inner
-        for bias in 6000 60000; do
-          echo $bias >bias; tilevm run "{built}/custom" --machine ../swept.so --dump out
-        done
-        MADD_BIAS=7 tilevm run "{built}/custom" --machine ../swept.so --dump out"""
+        echo 60000 >bias; use ../reading.so
+        echo 6 >bias; use ../link.so"""
+    result = run(spread(2, "bash", "-c", script), tmp_path, MADD_BIAS=600)
+    assert result.stdout.split() == ["742", "123", "6742", "1123", "60742", "10123"]
+    assert "may read MADD_BIAS" in result.stderr and "for an earlier host" in result.stderr
+
+
+@needs_mpi
+@pytest.mark.skipif(shutil.which("g++") is None, reason="GCC is not installed")
+def test_plug_ins_that_would_share_a_variable_are_refused(built, tmp_path):
+    script = f"""for bias in 0 6000; do
+        g++ -std=c++20 -shared -fPIC -I "{BUILD}/include" "{built}/swept_plugin.cpp" -DBIAS=$bias -o $bias.so
+        tilevm run "{built}/custom" --machine $bias.so --dump out; done"""
     result = run(spread(2, "sh", "-c", script), tmp_path, MADD_BIAS=600)
-    assert result.stdout == "742\n123\n6742\n1123\n60742\n10123\n"
-    assert "may read MADD_BIAS" in result.stderr
+    assert result.stdout == "742\n123\n" and "-fno-gnu-unique" in result.stderr
+
+
+@needs_mpi
+def test_a_graph_whose_launch_was_lost_gives_errors_and_does_not_hang(built):
+    result = run(spread(3, "./graph_host", "throw"), built)
+    assert result.returncode == 3 and "were lost when an earlier call failed" in result.stderr
 
 
 @needs_mpi

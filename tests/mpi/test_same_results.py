@@ -25,6 +25,8 @@ CASES = {
     "a filtered trace": (
         f'TILEVM_OPTIONS="{TRACES} --trace-cores 5,12 --trace-cycles 100-900,2000-2400" ./ranks_host',
         0, "timeline", "waiting for DMA"),
+    "a function's trace": (
+        'TILEVM_OPTIONS="--trace $OUT/trace --trace-function absent" ./ranks_host', 2, "stderr", "'absent'"),
     "callbacks": (f'TILEVM_OPTIONS="{REPORTS} {TRACES}" ./paced_host reversed 0', 3, "trace", "DPU 5"),
     "a deadlock": (
         'TILEVM_OPTIONS="--waits $OUT/waits" ./paced_host in-order 1 2>&1 | sort', 0, "waits", "taken by"),

@@ -10,6 +10,13 @@ namespace {
 
 using ipu::tile_of;
 
+// A large exchange goes in rounds, in each of which a process receives about this much.
+constexpr std::uint64_t bytes_in_round = 1 << 20;
+// The host does not wait for copies. So that it cannot get far ahead, it sends those that it has posted once
+// they amount to this much work, where a call takes as long as some bytes do.
+constexpr std::uint64_t most_unsent_bytes = 4 << 20;
+constexpr std::uint64_t bytes_per_call = 1024;
+
 // The tiles of one launch.
 class SelectedTiles final : public Proxy<Machine> {
  public:
@@ -85,13 +92,13 @@ class DeviceProxy final : public ipu::Device, Parts {
   void copy(const ipu::Exchange& exchange) override {
     if (exchange.moves.empty()) return;
     const std::unique_lock lock = hold();
-    const auto [known, is_new] = exchanges_.try_emplace(&exchange, exchanges_.size());
-    if (is_new) share_out(exchange, known->second);
-    for (Connection* connection : known->second.members)
-      connection->post<served::make_exchange>(known->second.number);
-    // A member may wait for another, whose call must then be on its way.
-    if (known->second.members.size() > 1)
-      for (Connection* connection : known->second.members) connection->flush();
+    try {
+      post_exchange(exchange);
+    } catch (...) {
+      // Those that have the call would wait for ever for the others.
+      for (const Part& part : parts_) part.connection->abandon();
+      throw;
+    }
   }
 
   void read(const ipu::Exchange& exchange, std::uint8_t* host) override {
@@ -159,24 +166,45 @@ class DeviceProxy final : public ipu::Device, Parts {
     return part_of(tile_of(position)).connection->process();
   }
 
-  void share_out(const ipu::Exchange& exchange, KnownExchange& known) const {
-    std::map<std::uint32_t, ExchangeShare> shares;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> message_sizes;
+  void post_exchange(const ipu::Exchange& exchange) {
+    const auto [entry, is_new] = exchanges_.try_emplace(&exchange, exchanges_.size());
+    KnownExchange& known = entry->second;
+    if (is_new)
+      for (const auto& [process, rounds] : shares_of(exchange))
+        known.members.emplace_back(parts_[process].connection.get())
+            ->post<served::define_exchange>(known.number, rounds);
+    for (Connection* connection : known.members) connection->post<served::make_exchange>(known.number);
+    unsent_bytes_ += exchange.bytes + bytes_per_call;
+    // A member may wait for another, whose call must then be on its way.
+    if (known.members.size() == 1 && unsent_bytes_ < most_unsent_bytes) return;
+    for (const Part& part : parts_) part.connection->flush();
+    unsent_bytes_ = 0;
+  }
+
+  // By process, for those that take part. All have the same number of rounds.
+  std::map<std::uint32_t, std::vector<ExchangeShare>> shares_of(const ipu::Exchange& exchange) const {
+    std::map<std::uint32_t, std::vector<ExchangeShare>> shares;
+    std::size_t round_count = 0;
+    std::vector<std::uint64_t> received_bytes(parts_.size());
     for (const ipu::Move& move : exchange.moves) {
       const std::uint32_t sender = process_of(move.from);
       const std::uint32_t receiver = process_of(move.to);
+      const std::size_t round = received_bytes[receiver] / bytes_in_round;
+      round_count = std::max(round_count, round + 1);
+      for (const std::uint32_t process : {sender, receiver}) shares[process].resize(round_count);
+      std::vector<ipu::Move>& received = shares[receiver][round].received[sender];
       if (sender == receiver) {
-        shares[receiver].received[sender].push_back(move);
+        received.push_back(move);
         continue;
       }
-      std::uint64_t& size = message_sizes[{sender, receiver}];
-      shares[sender].sent[receiver].push_back(move.into_message(size));
-      shares[receiver].received[sender].push_back(move.out_of_message(size));
-      size += move.total_bytes();
+      std::vector<ipu::Move>& sent = shares[sender][round].sent[receiver];
+      const std::uint64_t offset = sent.empty() ? 0 : sent.back().to + sent.back().total_bytes();
+      sent.push_back(move.into_message(offset));
+      received.push_back(move.out_of_message(offset));
+      received_bytes[receiver] += move.bytes_in_message();
     }
-    for (const auto& [process, share] : shares)
-      known.members.emplace_back(parts_[process].connection.get())
-          ->post<served::define_exchange>(known.number, share);
+    for (auto& [process, rounds] : shares) rounds.resize(round_count);
+    return shares;
   }
 
   // Calls `use(connection, message)`, with messages of about the largest piece.
@@ -187,7 +215,7 @@ class DeviceProxy final : public ipu::Device, Parts {
       HostMessage& message = messages[process];
       (to_tiles ? message.on_host : message.on_tiles).push_back(move.into_message(message.bytes));
       (to_tiles ? message.on_tiles : message.on_host).push_back(move.out_of_message(message.bytes));
-      message.bytes += move.total_bytes();
+      message.bytes += move.bytes_in_message();
       if (message.bytes >= largest_piece) use(*parts_[process].connection, std::exchange(message, {}));
     }
     for (const auto& [process, message] : messages)
@@ -212,6 +240,7 @@ class DeviceProxy final : public ipu::Device, Parts {
   // By tile.
   std::map<std::uint32_t, std::shared_ptr<const Image>> images_;
   std::unordered_map<const ipu::Exchange*, KnownExchange> exchanges_;
+  std::uint64_t unsent_bytes_ = 0;
 };
 
 }  // namespace

@@ -37,8 +37,8 @@ struct ChangedCode {
   std::vector<Operation> portable_code;
 };
 
-// One process's share of an exchange among a graph's tiles. Each list makes or takes apart one message,
-// except that those which a process receives from itself go straight from tile to tile.
+// One process's share of a round of an exchange among a graph's tiles. Each list makes or takes apart one
+// message, except that those which a process receives from itself go straight from tile to tile.
 struct ExchangeShare {
   // By the other process.
   std::map<std::uint32_t, std::vector<ipu::Move>> sent;
@@ -118,7 +118,7 @@ void select_dpus(Session&, const std::vector<std::uint32_t>& slots, std::uint32_
 
 void load_tiles(Session&, const std::map<std::uint32_t, PackedImage>& images, const ipu::TileMap& tiles,
                 const ipu::DeviceSettings& settings, std::uint64_t group, std::uint32_t processes);
-void define_exchange(Session&, std::uint32_t number, const ExchangeShare& share);
+void define_exchange(Session&, std::uint32_t number, const std::vector<ExchangeShare>& rounds);
 // All the processes that have a share must make this call.
 void make_exchange(Session&, std::uint32_t number);
 Bytes read_tiles(Session&, const std::vector<ipu::Move>& moves);

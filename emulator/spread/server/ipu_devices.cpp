@@ -11,6 +11,20 @@ Bytes message_from(ipu::Device& device, const ipu::Exchange& exchange) {
   return message;
 }
 
+// Taking the senders in order keeps an Exchange's order.
+void make_round(const ServedRound& round, ipu::Device& device, Peers& peers) {
+  for (const auto& [receiver, exchange] : round.sent) peers.send(receiver, message_from(device, exchange));
+  for (const auto& [sender, exchange] : round.received)
+    sender == peers.number() ? device.copy(exchange) : device.write(exchange, peers.receive(sender).data());
+}
+
+// Keeps a process that only sends from filling its memory with messages.
+void wait_for_receivers(const ServedRound& round, Peers& peers) {
+  for (const auto& [sender, exchange] : round.received)
+    if (sender != peers.number()) peers.send(sender, {});
+  for (const auto& [receiver, exchange] : round.sent) peers.receive(receiver);
+}
+
 }  // namespace
 
 void served::load_tiles(Session& session, const std::map<std::uint32_t, PackedImage>& images,
@@ -22,21 +36,21 @@ void served::load_tiles(Session& session, const std::map<std::uint32_t, PackedIm
   session.device = ipu::make_device(unpacked, tiles, settings);
 }
 
-void served::define_exchange(Session& session, std::uint32_t number, const ExchangeShare& share) {
-  ServedExchange& exchange = session.exchanges[number];
-  for (const auto& [receiver, moves] : share.sent) exchange.sent.emplace(receiver, moves);
-  for (const auto& [sender, moves] : share.received) exchange.received.emplace(sender, moves);
+void served::define_exchange(Session& session, std::uint32_t number,
+                             const std::vector<ExchangeShare>& rounds) {
+  for (const ExchangeShare& share : rounds) {
+    ServedRound& round = session.exchanges[number].emplace_back();
+    for (const auto& [receiver, moves] : share.sent) round.sent.emplace(receiver, moves);
+    for (const auto& [sender, moves] : share.received) round.received.emplace(sender, moves);
+  }
 }
 
-// A graph's moves to one tile are in the order of their sources. Taking the senders in order keeps that, and
-// with it the result of outputs that overlap.
 void served::make_exchange(Session& session, std::uint32_t number) {
-  const auto& [sent, received] = session.exchanges.at(number);
-  ipu::Device& device = *session.device;
-  Peers& peers = *session.peers;
-  for (const auto& [receiver, exchange] : sent) peers.send(receiver, message_from(device, exchange));
-  for (const auto& [sender, exchange] : received)
-    sender == peers.number() ? device.copy(exchange) : device.write(exchange, peers.receive(sender).data());
+  const std::vector<ServedRound>& rounds = session.exchanges.at(number);
+  for (const ServedRound& round : rounds) {
+    make_round(round, *session.device, *session.peers);
+    if (rounds.size() > 1) wait_for_receivers(round, *session.peers);
+  }
 }
 
 Bytes served::read_tiles(Session& session, const std::vector<ipu::Move>& moves) {

@@ -79,12 +79,14 @@ void served::end_session(Session& session) {
   session.machine.reset();
   session.dpus.clear();
   session.device.reset();
+  session.peers.reset();
 }
 
 void serve(Channel& channel, const PluginLoader& load_plugin) {
   Session session{channel, load_plugin};
   while (const std::optional<Bytes> batch = channel.receive())
     if (!serve_batch(session, *batch)) return;
+  if (session.peers) session.peers->leave_group("the host has given its cores up");
 }
 
 }  // namespace tilevm::spread

@@ -10,7 +10,7 @@
 namespace tilevm::spread {
 
 // An ExchangeShare that is ready to be made.
-struct ServedExchange {
+struct ServedRound {
   std::map<std::uint32_t, ipu::Exchange> sent;
   std::map<std::uint32_t, ipu::Exchange> received;
 };
@@ -34,7 +34,7 @@ struct Session {
 
   // Some tiles of a graph, and its exchanges by their numbers.
   std::unique_ptr<ipu::Device> device;
-  std::map<std::uint32_t, ServedExchange> exchanges;
+  std::map<std::uint32_t, std::vector<ServedRound>> exchanges;
 
   std::unique_ptr<PeerGroup> peers;
   // A MachinePart, or a region of a wafer.

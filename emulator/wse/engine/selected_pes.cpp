@@ -3,12 +3,6 @@
 #include "tilevm/emulator/wse/engine/simulation.hpp"
 
 namespace tilevm::wse {
-namespace {
-
-// Bounds the steps that are kept at a time.
-constexpr Cycle most_selected_ticks = 1 << 16;
-
-}  // namespace
 
 void SelectedPes::JobSteps::instruction(const Step& step) {
   steps.emplace_back(step, std::vector(step.effects.begin(), step.effects.end()));
@@ -74,8 +68,8 @@ void SelectedPes::run_fast(Simulation& simulation, Cycle until, Cycle horizon, c
     if (span.first != now) {
       simulation.run_fast(std::min(until, span.first), std::min(horizon, span.first), options);
     } else {
-      const Cycle length = std::max<Cycle>(most_selected_ticks / cores_.size(), 1);
-      simulation.run_fast(std::min({until, span.end, now + length}), horizon, options, this);
+      simulation.run_fast(std::min({until, span.end, now + cycles_to_keep(cores_.size())}), horizon, options,
+                          this);
     }
     const PendingDiagnostic* fault = simulation.first_fault();
     show_steps(fault != nullptr ? fault->cycle + 1 : never);

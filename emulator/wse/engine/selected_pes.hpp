@@ -11,6 +11,9 @@ namespace tilevm::wse {
 
 class Simulation;
 
+// For how many cycles the steps of so many PEs may be kept before they are shown.
+inline Cycle cycles_to_keep(std::size_t pes) { return std::max<Cycle>((1 << 16) / pes, 1); }
+
 class SelectedPes {
  public:
   // Call before each run that has such an observer. On a spread wafer that is `in_region`, which is otherwise

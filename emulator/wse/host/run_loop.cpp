@@ -156,10 +156,11 @@ void RunLoop::run_epoch(Cycle until, Cycle horizon, const EngineOptions& options
   finish_epoch(options, result);
 }
 
-// Simulation::step. The regions' steps are shown after each cycle, so that few are kept at a time.
+// Simulation::step. The regions' steps are shown every so often, so that few are kept at a time.
 void RunLoop::step(Cycle until, Observer* observer, bool skips_idle_ticks) {
   while (region_observer_ && observer != nullptr && simulation_.now() < until && !simulation_.is_quiet()) {
-    simulation_.step(simulation_.now() + 1, observer, skips_idle_ticks);
+    simulation_.step(std::min(until, simulation_.now() + cycles_to_keep(fabric_.core_count())), observer,
+                     skips_idle_ticks);
     region_observer_->show_steps();
     if (simulation_.first_fault() != nullptr) return;
   }

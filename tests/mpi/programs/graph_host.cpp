@@ -1,6 +1,8 @@
-// A graph on some tiles of two IPUs, whose every step crosses between processes: graph_host [fault | large].
+// A graph on some tiles of two IPUs, whose every step crosses between processes: graph_host [fault | large |
+// throw].
 
 #include <cstdio>
+#include <iostream>
 #include <numeric>
 #include <poplar/Engine.hpp>
 #include <poplar/IPUModel.hpp>
@@ -41,6 +43,20 @@ program::Execute overlap(Graph& graph, const Tensor& row, bool faults) {
   return program::Execute(set);
 }
 
+// The stream fails at the first print.
+void run_with_failing_output(Engine& engine) {
+  struct Full : std::streambuf {
+  } full;
+  std::ostream stream(&full);
+  stream.exceptions(std::ios::badbit);
+  engine.setPrintStream(stream);
+  try {
+    engine.run();
+  } catch (const std::ios::failure&) {
+    engine.setPrintStream(std::cout);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -68,6 +84,7 @@ int main(int argc, char** argv) try {
   std::vector<unsigned> values(rows.numElements());
   std::iota(values.begin(), values.end(), 1);
   engine.writeTensor("in", values.data(), values.data() + values.size());
+  if (mode == "throw") run_with_failing_output(engine);
   engine.run();
   engine.readTensor("out", values.data(), values.data() + values.size());
   std::printf("hash %u\n", std::accumulate(values.begin(), values.end(), 0U,

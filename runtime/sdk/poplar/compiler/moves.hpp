@@ -25,7 +25,7 @@ struct Piece {
 void append_moves(std::vector<Move>& moves, std::span<const Piece> from, std::span<const Piece> to,
                   std::uint32_t element_bytes);
 
-// Sorts moves by the tile that they write and then by the one that they read, and joins those that are evenly
+// Sorts moves by the tile that they write, and joins those that are evenly
 // spaced, such as a halo's rows.
 void fold(std::vector<Move>& moves);
 Exchange folded_exchange(std::vector<Move> moves);
