@@ -15,11 +15,13 @@ namespace {
 
 bool is_python_plugin(const std::string& path) { return has_ending(path, ".py"); }
 
+std::uint64_t hash_of_plugin(ByteView contents) { return std::hash<std::string_view>()(text_of(contents)); }
+
 PluginSource present_source_of(const std::string& path) {
   std::error_code no_folder;
   std::random_device random;
-  return {path, std::hash<std::string>()(read_text(path)), std::filesystem::current_path(no_folder),
-          own_environment(), std::uniform_int_distribution<std::uint64_t>()(random)};
+  return {path, hash_of_plugin(read_file(path)), std::filesystem::current_path(no_folder), own_environment(),
+          std::uniform_int_distribution<std::uint64_t>()(random)};
 }
 
 std::vector<const CustomInstruction*> define_all(Target target,
@@ -40,12 +42,12 @@ std::vector<const CustomInstruction*> load_plugin(Target target, const std::stri
 }
 
 std::vector<const CustomInstruction*> load_hosts_plugin(Target target, const PluginSource& source) {
-  const std::string contents = read_text(source.path);
-  if (std::hash<std::string>()(contents) != source.hash)
+  const Bytes contents = read_file(source.path);
+  if (hash_of_plugin(contents) != source.hash)
     throw Error(Diagnostic::error({source.path}, "this plug-in is not the file that the host loaded")
                     .help("all nodes need the same file, and it must not change while the host runs"));
   if (is_python_plugin(source.path)) return define_all(target, load_python_plugin(source));
-  return define_all(target, load_served_native_plugin(source, bytes_of(contents)));
+  return define_all(target, load_served_native_plugin(source, contents));
 }
 
 }  // namespace tilevm

@@ -5,6 +5,9 @@
 
 using std::uint32_t;
 
+// A library is not text, and must keep its line endings.
+extern const char line_end[] = "\r\n";
+
 // GCC gives a process only one of this function's variable.
 inline uint32_t own_bias() {
 #ifdef BIAS
