@@ -105,6 +105,15 @@ void rewrite_for_dpu(Instruction& instruction) {
   }
 }
 
+// Unlike LLVM 19, the vendor's compiler gives each local the alignment that its type prefers: at least a
+// word, and 8 bytes for a structure. Programs rely on it to cast byte arrays and to fill structures by DMA.
+void align_as_vendor_does(AllocaInst& variable) {
+  const DataLayout& layout = variable.getDataLayout();
+  const Align preferred =
+      std::clamp(layout.getPrefTypeAlign(variable.getAllocatedType()), Align(4), layout.getStackAlignment());
+  variable.setAlignment(std::max(variable.getAlign(), preferred));
+}
+
 // A variable that needs more alignment than the stack has is made larger, and its address is rounded up
 // within it.
 void align_beyond_stack(AllocaInst& variable) {
@@ -187,9 +196,8 @@ void prepare_for_selection(Module& module) {
       if (on_dpu && isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) put_under_lock(instruction);
     SmallVector<MemIntrinsic*> wafer_blocks;
     for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      // The vendor's compiler puts every local on a word, and programs that cast byte arrays rely on it.
       if (auto* variable = dyn_cast<AllocaInst>(&instruction); variable && on_dpu)
-        variable->setAlignment(std::max(variable->getAlign(), Align(4)));
+        align_as_vendor_does(*variable);
       else if (on_dpu)
         rewrite_for_dpu(instruction);
       else if (auto* block = dyn_cast<MemIntrinsic>(&instruction))

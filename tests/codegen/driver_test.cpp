@@ -121,6 +121,29 @@ TEST_CASE("a function too large to optimise fits once its constant conditions ar
   CHECK_CONTAINS(project.errors({"-O2", "big.c"}), "IRAM");
 }
 
+// The vendor's data layout leaves LLVM's preferred alignment of 8 bytes for structures, which its LLVM 12
+// gives to every local.
+TEST_CASE("a DMA can fill a structure on the stack, as with the vendor's compiler") {
+  const Project project;
+  project.write("fill.c", R"(
+    #include <mram.h>
+    struct triple { int x, y, z; };
+    __mram int source[2] = {1, 10};
+    __host int out;
+    __attribute__((noinline)) static int fill(struct triple* t) {
+      mram_read(source, t, 8);
+      return t->x + 2 * t->y;
+    }
+    int main(void) {
+      struct triple first, second, row[1], last;
+      out = fill(&first) + fill(&second) + fill(row) + fill(&last);
+    })");
+  for (const std::string level : {"-O0", "-O2"}) {
+    project.build({level, "fill.c"});
+    CHECK(project.output() == "84\n");
+  }
+}
+
 TEST_CASE("a bad command line is an error that names its cause, and writes nothing") {
   const Project project;
   CHECK_CONTAINS(project.errors({}), "no input files");
