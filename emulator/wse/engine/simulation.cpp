@@ -128,6 +128,7 @@ Cycle Simulation::run_memoised_ticks(Cycle until, Cycle horizon, const EngineOpt
 void Simulation::run_fast(Cycle until, Cycle horizon, const EngineOptions& options, SelectedPes* selected) {
   if (until == now_) return;
   if (!may_memoise(options, selected)) unpack_pes();
+  for (JobResults& results : results_) results.recent_runners = {};
   for (Cycle reached = now_; reached < until;)
     reached = memo_scheduler_ ? run_memoised_ticks(until, horizon, options)
                               : run_ordinary_ticks(until, horizon, options, selected);

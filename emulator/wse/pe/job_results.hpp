@@ -24,6 +24,13 @@ struct Counters {
   void add(const Counters& other);
 };
 
+// The JIT's runner for the program that a job has last run ahead, since the next PE mostly has the same.
+struct RecentRunner {
+  const Code* code = nullptr;
+  std::uint8_t half_format = 0;
+  std::optional<jit::Runner> runner;
+};
+
 struct alignas(64) JobResults : Counters {
   jit::Tally& tally_of(const Code& code) {
     if (tallies.size() <= code.number) tallies.resize(code.number + 1);
@@ -40,6 +47,8 @@ struct alignas(64) JobResults : Counters {
   std::uint64_t ticks = 0;
   // PEs that could have run further ahead.
   std::vector<Pe*> long_runners;
+  // By Specialisation::checks_each_access. They hold only while the run's options and breakpoints do.
+  std::array<RecentRunner, 2> recent_runners;
   // Holds the lanes, pipes and streams that this job's ticks create. Any PE may own them, so the arena lives
   // as long as the wafer.
   Arena arena;

@@ -34,7 +34,7 @@ class Processor {
   void jump(Word address) {
     destination = static_cast<std::uint16_t>(address);
     if (*destination == end_of_task)
-      tick_.pe.ready_at = tick_.now + tick_.chip().scalar.task_end;
+      charge_task_end(tick_);
     else if (const Slot* target = tick_.pe.code->at(*destination))
       tick_.pe.ready_at += target->landing_cycles;
     else

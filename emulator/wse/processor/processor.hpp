@@ -36,6 +36,9 @@ inline void charge_task_start(Tick& tick) {
   if (tick.is_counted()) count_instructions(tick.counts(), 0, pe.ready_at - tick.now);
 }
 
+// Sets how long the jump lasts that ends a task in this cycle.
+inline void charge_task_end(Tick& tick) { tick.pe.ready_at = tick.now + tick.chip().scalar.task_end; }
+
 // Runs the program's start-up function, in no time.
 void run_setup(Tick& tick, std::uint16_t entry);
 

@@ -1,5 +1,6 @@
 #include "tilevm/emulator/wse/run_ahead/run_ahead.hpp"
 
+#include "tilevm/emulator/jit/host.hpp"
 #include "tilevm/emulator/wse/pe/counting.hpp"
 #include "tilevm/emulator/wse/processor/processor.hpp"
 #include "tilevm/emulator/wse/run_ahead/shortcuts.hpp"
@@ -7,29 +8,49 @@
 namespace tilevm::wse {
 namespace {
 
+[[gnu::noinline]] void make_runner(Tick& tick, bool checks_each_access, RecentRunner& recent) {
+  const Code& code = *tick.pe.code;
+  recent.code = &code;
+  recent.half_format = tick.pe.settings.half_format;
+  recent.runner.emplace(
+      code.jit({recent.half_format % HalfFormat::count, checks_each_access, tick.is_checked()}),
+      *tick.options, tick.profiler != nullptr, tick.is_counted() ? &tick.results.tally_of(code) : nullptr);
+}
+
+jit::Runner& runner_for(Tick& tick, bool checks_each_access) {
+  RecentRunner& recent = tick.results.recent_runners[checks_each_access ? 1 : 0];
+  if (recent.code != tick.pe.code || recent.half_format != tick.pe.settings.half_format) [[unlikely]]
+    make_runner(tick, checks_each_access, recent);
+  // The job may have been on another host thread when its runner found the compiled code.
+  jit::synchronise_with_new_code();
+  return *recent.runner;
+}
+
 // Lowered code may access the memory below all the streams' footprints and above them all: its window.
-jit::Environment environment_of(Tick& tick) {
+void aim_at_pe(jit::Environment& environment, Tick& tick) {
   const Pe& pe = tick.pe;
-  jit::Environment environment{.memory = pe.memory, .context = &tick, .low_end = pe.resident};
+  Word low_end = pe.resident;
+  Word high_begin = 0;
   for (const Stream* stream : pe.streams) {
     if (stream->footprint.empty()) continue;
-    environment.low_end = std::min<Word>(environment.low_end, stream->footprint.begin);
-    environment.high_begin = std::max<Word>(environment.high_begin, stream->footprint.end);
-    environment.high_end = pe.resident;
+    low_end = std::min<Word>(low_end, stream->footprint.begin);
+    high_begin = std::max<Word>(high_begin, stream->footprint.end);
   }
-  return environment;
+  environment.memory = pe.memory;
+  environment.context = &tick;
+  environment.low_end = low_end;
+  environment.high_begin = high_begin;
+  environment.high_end = high_begin != 0 ? pe.resident : 0;
 }
 
 // Stops at the horizon, or before an instruction that the JIT's code cannot do. Returns true if it
 // stopped because a profile's log of jumps was full.
-bool run_scalar_code(Tick& tick, bool checks_each_access) {
+[[gnu::flatten]] bool run_scalar_code(Tick& tick, bool checks_each_access) {
   Pe& pe = tick.pe;
   const Code& code = *pe.code;
   ProfileHooks* profiler = tick.profiler;
-  jit::Runner runner(
-      code.jit({pe.settings.half_format % HalfFormat::count, checks_each_access, tick.is_checked()}),
-      *tick.options, profiler != nullptr, tick.is_counted() ? &tick.results.tally_of(code) : nullptr);
-  runner.set_environment(environment_of(tick));
+  jit::Runner& runner = runner_for(tick, checks_each_access);
+  aim_at_pe(runner.environment, tick);
   if (profiler != nullptr) profiler->before_run(tick, runner.environment);
   const std::uint32_t index = pe.pc - code.base;
   const auto cycles = static_cast<std::uint32_t>(tick.horizon - pe.ready_at);
@@ -49,7 +70,15 @@ bool run_scalar_code(Tick& tick, bool checks_each_access) {
 
 bool ends_task(const Pe& pe, const Operation& op) {
   return op.opcode == opcode_of<core::JumpIndirect> &&
-         static_cast<std::uint16_t>(pe.registers[op.a]) == end_of_task;
+         static_cast<std::uint16_t>(pe.registers[op.a] + op.target) == end_of_task;
+}
+
+// Does the jump that ends a task, which needs the processor only if it is profiled or checked.
+bool end_task_early(Tick& tick) {
+  if (tick.profiler != nullptr || tick.is_checked()) return execute_instruction(tick, Timing::early);
+  charge_task_end(tick);
+  retire_instruction(tick, end_of_task);
+  return true;
 }
 
 // Spares the processor the commonest instructions that it would only refuse to execute early.
@@ -88,8 +117,11 @@ bool run_ahead(Tick& tick) {
       continue;
     tick.now = pe.ready_at;
     const Operation& op = slot->operation;
-    const bool may_be_early = op.opcode == opcode_of<System> ? !must_wait(pe, op) : ends_task(pe, op);
-    if (!may_be_early || code.has_breakpoint(pe.pc) || !execute_instruction(tick, Timing::early)) break;
+    if (code.has_breakpoint(pe.pc)) break;
+    const bool is_done = op.opcode == opcode_of<System>
+                             ? !must_wait(pe, op) && execute_instruction(tick, Timing::early)
+                             : ends_task(pe, op) && end_task_early(tick);
+    if (!is_done || pe.pc == end_of_task) break;
   }
   tick.now = now;
   tick.results.ahead_until = std::max(tick.results.ahead_until, pe.ready_at + 1);

@@ -39,7 +39,7 @@ struct PrivateMemory {
       std::memcpy(bytes, &value, sizeof value);
   }
 
-  std::uint8_t* locate(std::uint16_t address, int size, bool writing) {
+  [[gnu::always_inline]] std::uint8_t* locate(std::uint16_t address, int size, bool writing) {
     const Span bytes{address, address + size};
     refused = bytes.end > pe.resident || (size > 1 && address % 2 != 0) || is_contested(pe, bytes, writing);
     return refused ? nullptr : pe.memory + address;
@@ -75,20 +75,23 @@ jit::Cost load_constant(Tick& tick, const Operation& op) {
   return 0;
 }
 
-// Loads a descriptor of a kind whose record has only eight bytes.
-jit::Cost load_short_descriptor(Tick& tick, const Operation& op) {
+// Loads a descriptor of a kind whose record has only eight bytes. The compiler's scratch DSRs always exist.
+template <bool is_scratch>
+[[gnu::always_inline]] inline jit::Cost load_short_descriptor(Tick& tick, const Operation& op) {
   Pe& pe = tick.pe;
   const auto address = static_cast<std::uint16_t>(pe.registers[op.a] + op.imm);
-  const std::optional<std::uint64_t> fields = PrivateMemory{pe}.load<std::uint64_t>(address);
-  Dsr* dsr = pe.find_dsr(op.e);
-  if (!fields || dsr == nullptr) return refusal;
-  const std::uint64_t flags = *fields >> 8 * offsetof(Descriptor, flags);
-  const auto kind = static_cast<DescriptorKind>(flags & flag::kind_mask);
+  std::uint64_t fields;
+  const std::uint8_t* bytes = PrivateMemory{pe}.locate(address, sizeof fields, false);
+  if (bytes == nullptr) return refusal;
+  std::memcpy(&fields, bytes, sizeof fields);
+  const auto kind = static_cast<DescriptorKind>(fields >> 8 * offsetof(Descriptor, flags) & flag::kind_mask);
   if (kind == DescriptorKind::mem4d || kind > DescriptorKind::fifo) return refusal;
+  Dsr* dsr = is_scratch ? &pe.scratch_dsrs[op.e] : pe.find_dsr(op.e);
+  if (!is_scratch && dsr == nullptr) return refusal;
   *dsr = {.holds = Dsr::Holds::descriptor,
           .value = address,
           .options = op.target | std::exchange(pe.next_options, 0)};
-  std::memcpy(static_cast<void*>(&dsr->descriptor), &*fields, sizeof *fields);
+  std::memcpy(static_cast<void*>(&dsr->descriptor), &fields, sizeof fields);
   return 0;
 }
 
@@ -194,7 +197,9 @@ std::optional<jit::Helper> shortcut_for(const Operation& op) {
     case Service::pe_constant:
       return jit::Helper{call_shortcut<load_constant>, &op, {}, general_registers({op.d})};
     case Service::load_dsr:
-      return jit::Helper{call_shortcut<load_short_descriptor>, &op, general_registers({op.a})};
+      return jit::Helper{op.e < dsr_files ? call_shortcut<load_short_descriptor<true>>
+                                          : call_shortcut<load_short_descriptor<false>>,
+                         &op, general_registers({op.a})};
     case Service::load_dsr_value:
     case Service::load_dsr_pointer:
     case Service::set_dsr_address:
