@@ -28,13 +28,16 @@ target_sources(tilevm_emulator PRIVATE
   host/run_loop.cpp
   memo/actions.cpp
   memo/band.cpp
-  memo/band_ticks.cpp
+  memo/band_effects.cpp
+  memo/band_sweep.cpp
   memo/deferred_moves.cpp
   memo/memo.cpp
   memo/packing.cpp
   memo/pe_prefetcher.cpp
   memo/recorder.cpp
   memo/tick_input.cpp
+  memo/transition_table.cpp
+  memo/wiring.cpp
   pe/checker.cpp
   pe/configuration.cpp
   pe/float_exceptions.cpp

@@ -6,22 +6,23 @@ namespace {
 // All amounts are about so many of the host's instructions.
 
 // What the ordinary schedule spends on an average tick, a move, the start and the end of a stream, and
-// getting to the main thread.
+// getting to a main thread that then runs.
 constexpr std::int64_t ordinary_tick = 340;
 constexpr std::int64_t ordinary_move = 160;
 constexpr std::int64_t ordinary_stream = 1500;
-constexpr std::int64_t ordinary_main_tick = 500;
+constexpr std::int64_t ordinary_main_tick = 750;
 
 // What memoising spends on each thing that MemoWork counts.
-constexpr std::int64_t tick_cost = 65;
-constexpr std::int64_t other_tick_cost = 450;
+constexpr std::int64_t tick_cost = 90;
+constexpr std::int64_t effect_tick_cost = 300;
+constexpr std::int64_t unusual_tick_cost = 250;
 constexpr std::int64_t full_tick_cost = 9000;
-constexpr std::int64_t payment_cost = 250;
-constexpr std::int64_t block_cost = 6;
+constexpr std::int64_t payment_cost = 170;
+constexpr std::int64_t block_cost = 25;
 // With host threads, the ordinary schedule would share long runs ahead among them more evenly.
 constexpr std::int64_t long_run_cycle_cost = 1;
 // And on a cycle, a cycle in which regions meet, packing and unpacking a PE, and making room for that.
-constexpr std::int64_t cycle_cost = 150;
+constexpr std::int64_t cycle_cost = 400;
 constexpr std::int64_t meeting_cost = 10'000;
 constexpr std::int64_t packing_cost = 6000;
 constexpr std::int64_t beginning_cost = 400'000;
@@ -76,9 +77,10 @@ bool MemoBudget::charge(const MemoWork& work, Cycle cycles, bool has_threads) {
   };
   balance_ += amount(work.moves, ordinary_move) + amount(work.streams, ordinary_stream) +
               amount(work.main_ticks, ordinary_main_tick);
-  balance_ -= amount(work.ticks, tick_cost) + amount(work.other_ticks, other_tick_cost) +
-              amount(work.full_ticks, full_tick_cost) + amount(work.payments, payment_cost) +
-              amount(work.scanned_blocks, block_cost) + amount(cycles, cycle_cost_) +
+  balance_ -= amount(work.ticks, tick_cost) + amount(work.effect_ticks, effect_tick_cost) +
+              amount(work.unusual_ticks, unusual_tick_cost) + amount(work.full_ticks, full_tick_cost) +
+              amount(work.payments, payment_cost) + amount(work.scanned_blocks, block_cost) +
+              amount(cycles, cycle_cost_) +
               (has_threads ? amount(work.long_run_cycles, long_run_cycle_cost) : 0);
   balance_ = std::min(balance_, most_stakes * stake_);
   steady_cycles_ = work.main_ticks == 0 ? steady_cycles_ + cycles : 0;

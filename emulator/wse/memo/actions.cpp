@@ -40,7 +40,7 @@ struct ActionPerformer {
   }
 
   void operator()(const action::StartStream& start) const {
-    const Stream& stream = *start.stream;
+    const Stream& stream = start.shape->stream;
     const Slot& slot = *pe.code->at(pe.pc);
     const Operation& op = slot.operation;
     const auto scalar_of = [&](const Cursor& source, std::uint8_t dsr) {
@@ -53,26 +53,31 @@ struct ActionPerformer {
                        .factor = pe.registers[op.c],
                        .values = {stream.accumulates ? first : 0, first, scalar_of(stream.second, op.b)},
                        .positions = start.positions};
-    moves.allow_turns(index, start.seat, stream);
+    moves.allow_turns(index, start.seat, *start.shape->plan);
     pe.next_options = 0;
     pe.next_index = 0;
     tick.fabric.make_resident(pe, stream.footprint.end);
     tick.active_until(tick.now + stream.ready_at);
   }
 
-  void operator()(action::TakeArguments take) const {
-    const Word payload = moves.take(index, take.colour, delivery_side);
-    pe.registers[0] = take.command ? *take.command & 0xffff : payload;
-    if (!take.command) pe.registers[1] = payload >> 16;
+  void operator()(action::TakeData take) const {
+    pe.registers[0] = moves.take(index, take.colour, delivery_side);
+    pe.registers[1] = pe.registers[0] >> 16;
+  }
+
+  void operator()(action::TakeCommand take) const {
+    moves.take(index, take.colour, delivery_side);
+    pe.registers[0] = take.command & 0xffff;
   }
 
   void operator()(action::StartTask start) const {
-    enter_task(pe, start.entry);
+    enter_task(pe, static_cast<std::uint16_t>(start.entry));
+    packed.served_tasks = start.served;
     charge_task_start(tick);
   }
 
   void operator()(action::SetInHostCall set) const { pe.tasks.in_host_call = set.value; }
-  void operator()(action::SetSetup set) const { packed.setup_beyond_view = set.setup; }
+  void operator()(action::SetSetup set) const { packed.set_setup(set.setup); }
   void operator()(action::SendDetail send) const { details[send.side] = send.detail; }
 
   Tick& tick;
@@ -83,12 +88,22 @@ struct ActionPerformer {
   SignalDetails& details;
 };
 
+// Like std::visit, but a switch in which the actions are inlined.
+template <std::size_t kind = 0>
+[[gnu::always_inline]] inline void perform(const ActionPerformer& performer, const Action& action) {
+  if (const auto* own = std::get_if<kind>(&action)) return performer(*own);
+  if constexpr (kind + 1 < std::variant_size_v<Action>) perform<kind + 1>(performer, action);
+}
+
 }  // namespace
 
-void perform_actions(Tick& tick, std::size_t index, PackedPe& packed, const Transition& transition,
+void perform_actions(Tick& tick, std::size_t index, PackedPe& packed, const Effects& effects,
                      DeferredMoves& moves, SignalDetails& details) {
+  each_bit(effects.rerouted,
+           [&](unsigned colour) { moves.pay(index, colour, effects.rerouted_moves >> colour & 1); });
   const ActionPerformer performer{tick, tick.pe, index, packed, moves, details};
-  for (const Action& action : transition.actions) std::visit(performer, action);
+  for (const Action& action : effects.actions) perform(performer, action);
+  packed.wiring = effects.wiring;
 }
 
 }  // namespace tilevm::wse

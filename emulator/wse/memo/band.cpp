@@ -1,11 +1,14 @@
 #include "tilevm/emulator/wse/memo/band.hpp"
 
 #include "tilevm/emulator/wse/router/links.hpp"
+#include "tilevm/emulator/wse/run_ahead/run_ahead.hpp"
 
 namespace tilevm::wse {
 namespace {
 
-static_assert(Band::longest_window + longest_sleep < TickWheel::cycles);
+// A main thread that is due within this many cycles is on the wheel.
+constexpr Cycle near_future = TickWheel::cycles - 1;
+static_assert(Band::longest_window <= near_future);
 
 std::span<PackedPe> make_packed_pes(MappedMemory& memory, std::size_t count) {
   memory.prefer_huge_pages();
@@ -18,8 +21,9 @@ std::span<PackedPe> make_packed_pes(MappedMemory& memory, std::size_t count) {
 
 void MemoWork::add(const MemoWork& other) {
   ticks += other.ticks;
-  other_ticks += other.other_ticks;
+  effect_ticks += other.effect_ticks;
   main_ticks += other.main_ticks;
+  unusual_ticks += other.unusual_ticks;
   full_ticks += other.full_ticks;
   moves += other.moves;
   payments += other.payments;
@@ -34,7 +38,6 @@ Band::Band(Fabric& fabric, Rows rows, Memo& memo, JobResults& results, std::mute
       rows_(rows),
       pes_(&fabric.at(0, rows.first), std::size_t{rows.count()} * fabric.layout.width),
       width_(fabric.layout.width),
-      blocks_per_row_(round_up(width_, block_size) / block_size),
       memo_(memo),
       results_(results),
       edge_mutex_(edge_mutex),
@@ -44,20 +47,13 @@ Band::Band(Fabric& fabric, Rows rows, Memo& memo, JobResults& results, std::mute
       details_(inboxes_.size() * sizeof(SignalDetails)),
       moves_(fabric, pes_, packed_, results),
       packer_(memo, moves_),
-      prefetcher_(fabric, pes_, moves_),
-      wheel_(blocks_per_row_, rows.count()),
-      blocks_(blocks_per_row_ * rows.count()),
-      postponed_(most_postponed + block_size) {
-  for (std::size_t block = 0; block < blocks_.size(); ++block)
-    blocks_[block].first = block / blocks_per_row_ * width_ + block % blocks_per_row_ * block_size;
-}
-
-Band::Position Band::position_of(std::size_t index) const {
-  const std::size_t x = index % width_;
-  return {static_cast<std::uint32_t>(index),
-          static_cast<std::uint32_t>(index / width_ * blocks_per_row_ + x / block_size),
-          BlockPes{1} << x % block_size};
-}
+      prefetcher_(fabric, pes_, packed_, moves_),
+      wheel_(pes_.size()),
+      flags_(pes_.size(), width_),
+      details_cache_(memo),
+      far_timers_(wheel_.blocks(), never),
+      lookups_(most_lookups + block_size),
+      pending_(most_pending + lookups_.size()) {}
 
 // Two PEs that are two rows apart both touch the one between them.
 std::unique_lock<std::mutex> Band::lock_if_near_edge(std::size_t index) const {
@@ -65,23 +61,27 @@ std::unique_lock<std::mutex> Band::lock_if_near_edge(std::size_t index) const {
   return is_near_edge ? std::unique_lock(edge_mutex_) : std::unique_lock<std::mutex>();
 }
 
-void Band::set_timer(Position position, Cycle ready_at, Cycle now) {
-  packed_[position.index].ready_at = ready_at;
-  if (ready_at - now <= longest_sleep) return wheel_.add(position.block, position.bit, ready_at);
-  Cycle& far_timer = blocks_[position.block].far_timer;
+void Band::set_timer(std::size_t index, Cycle ready_at, Cycle now) {
+  packed_[index].ready_at = ready_at;
+  if (ready_at - now <= near_future) return wheel_.add(index, ready_at);
+  Cycle& far_timer = far_timers_[index / block_size];
   far_timer = std::min(far_timer, ready_at);
   earliest_far_timer_ = std::min(earliest_far_timer_, ready_at);
+}
+
+Tick Band::tick_of(std::size_t index, Cycle now) {
+  Tick tick{fabric_, pes_[index], results_, now, std::min(horizon_, now + long_run), horizon_, options_};
+  tick.is_memoised = true;
+  return tick;
 }
 
 void Band::describe_pes(Cycle now, Cycle since) {
   for (std::size_t index = 0; index < pes_.size(); ++index) {
     Pe& pe = pes_[index];
     Tick tick{fabric_, pe, results_, now};
-    packed_[index].last = &memo_.arrival_at(packer_.describe(tick, index, packed_[index], since));
-    packed_[index].since = since;
-    const Position position = position_of(index);
-    if (pe.wake != never) wheel_.add(position.block, position.bit, now);
-    if (pe.state == Pe::State::running) set_timer(position, std::max(pe.ready_at, now), now);
+    packer_.describe(tick, index, packed_[index], since);
+    if (pe.wake != never) wheel_.add(index, now);
+    if (pe.state == Pe::State::running) set_timer(index, std::max(pe.ready_at, now), now);
   }
 }
 
@@ -105,6 +105,7 @@ void Band::unpack(Cycle now, Cycle wake) {
       lane.downstream[load.side]->sent = load.wavelets;
       lane.downstream[load.side]->waiting = 1U << opposite(load.side);
     }
+    moves_.count_sent_wavelets(index);
   }
 }
 
@@ -113,17 +114,28 @@ void Band::open_window(Cycle begin, Cycle horizon, const EngineOptions& options)
   options_ = &options;
   if (earliest_far_timer_ >= begin + longest_window) return;
   earliest_far_timer_ = never;
-  for (std::uint32_t number = 0; number < blocks_.size(); ++number) {
-    Block& block = blocks_[number];
-    if (block.far_timer < begin + longest_window) {
-      block.far_timer = never;
-      for (std::uint32_t bit = 0; bit < std::min<std::size_t>(block_size, width_ - block.first % width_);
-           ++bit)
-        set_timer({block.first + bit, number, BlockPes{1} << bit}, packed_[block.first + bit].ready_at,
-                  begin);
+  for (std::size_t block = 0; block < far_timers_.size(); ++block) {
+    if (far_timers_[block] < begin + longest_window) {
+      far_timers_[block] = never;
+      for (std::size_t index = block * block_size; index < std::min(pes_.size(), (block + 1) * block_size);
+           ++index)
+        if (packed_[index].ready_at >= begin) set_timer(index, packed_[index].ready_at, begin);
     }
-    earliest_far_timer_ = std::min(earliest_far_timer_, block.far_timer);
+    earliest_far_timer_ = std::min(earliest_far_timer_, far_timers_[block]);
   }
+}
+
+void Band::run_cycle(Cycle now) {
+  if (!wheel_.has_ticks_in(now)) return;
+  sweep_blocks(now);
+  wheel_.remove(now);
+  for (const Side side : {Side::north, Side::south}) collect_crossings(static_cast<unsigned>(side), now);
+  const DeferredMoves::Work paid = std::exchange(moves_.work, {});
+  work.add({.moves = paid.moves,
+            .payments = paid.payments,
+            .streams = paid.streams,
+            .scanned_blocks = wheel_.blocks(),
+            .has_long_transfer = paid.has_long_transfer});
 }
 
 // No other band can ask this one's movers to pay, so a lane that has sent a wavelet there pays at once.
@@ -146,12 +158,11 @@ void Band::collect_crossings(unsigned side, Cycle now) {
 
 void Band::receive(unsigned side, Cycle cycle, std::span<const Crossing> crossings) {
   const std::size_t first = side == static_cast<unsigned>(Side::north) ? 0 : pes_.size() - width_;
-  const std::uint32_t first_block = position_of(first).block;
   for (const auto& [x, signal, payload, detail] : crossings) {
     inboxes(cycle + 1)[first + x][side] = signal;
     if (signal.has_detail()) details(cycle + 1)[first + x][side] = detail;
     if (signal.has_wavelet()) *moves_.append(first + x, signal.colour(), side, 1) = payload;
-    wheel_.add(first_block + x / block_size, BlockPes{1} << x % block_size, cycle + 1);
+    wheel_.add(first + x, cycle + 1);
   }
 }
 

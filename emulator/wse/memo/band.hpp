@@ -12,7 +12,8 @@
 
 #include "tilevm/emulator/wse/memo/packing.hpp"
 #include "tilevm/emulator/wse/memo/pe_prefetcher.hpp"
-#include "tilevm/emulator/wse/memo/tick_wheel.hpp"
+#include "tilevm/emulator/wse/memo/tick_flags.hpp"
+#include "tilevm/emulator/wse/memo/tick_input.hpp"
 
 namespace tilevm::wse {
 
@@ -21,9 +22,11 @@ struct MemoWork {
   void add(const MemoWork& other);
 
   std::uint64_t ticks = 0;
-  // The ticks that were not simple, those in which the main thread took part, and those that the memo lacked.
-  std::uint64_t other_ticks = 0;
+  // The ticks that had effects, those after which the main thread ran, those that were unusual, and those
+  // that the memo lacked.
+  std::uint64_t effect_ticks = 0;
   std::uint64_t main_ticks = 0;
+  std::uint64_t unusual_ticks = 0;
   std::uint64_t full_ticks = 0;
   // As in DeferredMoves::Work.
   std::uint64_t moves = 0;
@@ -43,9 +46,6 @@ struct Crossing {
   Word payload = 0;
   SignalDetail detail;
 };
-
-// For each bit of TickEnd::flags, the PEs of a block whose ticks have it.
-using FlaggedPes [[gnu::vector_size(8 * sizeof(BlockPes))]] = BlockPes;
 
 class alignas(64) Band {
  public:
@@ -79,26 +79,22 @@ class alignas(64) Band {
   MemoWork work;
 
  private:
-  // A PE's index in the band, and its place on the wheel.
-  struct Position {
-    std::uint32_t index;
-    std::uint32_t block;
-    BlockPes bit;
-  };
   struct alignas(64) CrossingList {
     std::vector<Crossing> list;
   };
-  struct Block {
-    // What the block's ticks of this cycle have left to do.
-    FlaggedPes flagged{};
-    // The index of its first PE.
-    std::uint32_t first = 0;
-    // No main thread of the block that is too far off for the wheel is due before this cycle.
-    Cycle far_timer = never;
+  // A tick that is due, with TickKey::rest, and the entry of the memo that probably fits it.
+  struct Lookup {
+    std::size_t index;
+    std::uint64_t rest;
+    const TransitionTable::Entry* entry;
+  };
+  // The effects of a tick whose transition has otherwise been followed.
+  struct PendingEffects {
+    std::size_t index;
+    const Effects* effects;
   };
   struct Sweep;
 
-  Position position_of(std::size_t index) const;
   // Both are by index, and have a row more at either end for what leaves the band.
   Signals* inboxes(Cycle cycle) { return &inboxes_[cycle % 2 * (pes_.size() + 2 * width_) + width_]; }
   SignalDetails* details(Cycle cycle) {
@@ -106,26 +102,32 @@ class alignas(64) Band {
   }
   std::unique_lock<std::mutex> lock_if_near_edge(std::size_t index) const;
 
-  void set_timer(Position position, Cycle ready_at, Cycle now);
-  std::uint8_t sweep_blocks(Cycle now);
-  void run_block(const Sweep& sweep, std::uint32_t block, BlockPes due);
-  std::uint8_t wake_after(std::uint32_t block, Cycle now);
-  void follow(const Sweep& sweep, Position position, const Transition& transition);
-  void run_postponed_ticks(const Sweep& sweep);
-  std::optional<PePrefetcher::Forecast> try_simple_tick(const Sweep& sweep, Position position);
-  void complete_input(TickInput& input, std::size_t index, Cycle now);
+  void set_timer(std::size_t index, Cycle ready_at, Cycle now);
+  Tick tick_of(std::size_t index, Cycle now);
+
+  // These are in band_sweep.cpp.
+  void sweep_blocks(Cycle now);
+  std::span<Lookup> find_due_pes(Sweep& sweep);
+  void begin_lookups(const Sweep& sweep, std::span<Lookup> lookups);
+  std::span<Lookup> finish_lookups(const Sweep& sweep, std::span<Lookup> lookups);
+  void run_unusual_tick(const Sweep& sweep, std::size_t index);
+  DetailsId complete_details(DetailsId step, std::size_t index, Cycle now);
+  Transition record(Tick& tick, std::size_t index, const TickInput& input);
+
+  // These are in band_effects.cpp.
+  void perform_pending_effects(Cycle now);
+  void perform_effects(PendingEffects pending, Cycle now);
   void send_details(std::size_t index, Cycle now, Signals signals, const SignalDetails& sent);
-  bool record(const Sweep& sweep, Position position, Tick& tick, const TickInput& input);
-  void run_other_tick(const Sweep& sweep, Position position);
-  void run_ahead(Tick& tick, const ControlState& state);
-  MainStep choose_step(Tick& tick, const ControlState& state);
+  void run_ahead(Tick& tick, const Wiring& wiring);
+  MainStep choose_step(Tick& tick, const Wiring& wiring);
+  void continue_main_thread(Tick& tick, std::size_t index);
+
   void collect_crossings(unsigned side, Cycle now);
 
   Fabric& fabric_;
   Rows rows_;
   std::span<Pe> pes_;
   std::size_t width_;
-  std::size_t blocks_per_row_;
   Memo& memo_;
   JobResults& results_;
   std::mutex& edge_mutex_;
@@ -137,17 +139,17 @@ class alignas(64) Band {
   PePacker packer_;
   PePrefetcher prefetcher_;
   TickWheel wheel_;
-  std::vector<Block> blocks_;
+  TickFlags flags_;
+  DetailsCache details_cache_;
+  // By block: no main thread that is too far off for the wheel is due before this cycle.
+  std::vector<Cycle> far_timers_;
   Cycle earliest_far_timer_ = never;
-  // The ticks of this cycle that were not as predicted, and have yet to run. It has room for a whole block
-  // more than it is meant to hold.
-  struct PostponedTick {
-    Position position;
-    PePrefetcher::Forecast forecast;
-  };
-  static constexpr std::size_t most_postponed = 256;
-  std::vector<PostponedTick> postponed_;
-  std::size_t postponed_count_ = 0;
+  // Lookups are finished, and effects done, once there are at least this many. Their PackedPes are then still
+  // in the host's cache.
+  static constexpr std::size_t most_lookups = 128, most_pending = 128;
+  std::vector<Lookup> lookups_;
+  std::vector<PendingEffects> pending_;
+  PendingEffects* pending_end_ = pending_.data();
   // By the cycle's parity, and then by the side's.
   std::array<std::array<CrossingList, 2>, 2> crossings_;
   Cycle horizon_ = 0;

@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "tilevm/emulator/wse/state/pe.hpp"
+#include "tilevm/emulator/wse/memo/wiring.hpp"
 
 namespace tilevm::wse {
 
@@ -82,47 +82,37 @@ struct LinkLoad {
   std::uint8_t wavelets = 0;
 };
 
-// How a colour's wavelets have last gone through the router.
-struct Forwarding {
-  bool operator==(const Forwarding&) const = default;
-
-  std::uint8_t from = 0;
-  // The pipes that they enter.
-  Sides to = 0;
-  // They also leave the rectangle, where nobody takes them.
-  bool is_lost = false;
+// A stream without its data, pipes and progress. The memo owns these.
+struct StreamShape {
+  Stream stream;
+  // Null if the stream has finished.
+  const StreamPlan* plan = nullptr;
 };
-
-// Each stream under way has a *seat*, where the PE keeps its progress. Only those in the first seats can be
-// memoised.
-inline constexpr unsigned memoised_seats = 8;
-inline constexpr unsigned seat_count = memoised_seats + thread_count;
-inline constexpr std::uint8_t no_seat = seat_count;
 
 struct ControlState {
   bool operator==(const ControlState&) const = default;
 
-  // These four follow from the rest. After `longest_wait` cycles all of the state's times have passed.
+  // These three follow from the rest. After `longest_wait` cycles all of the state's times have passed.
   std::uint16_t longest_wait = 0;
   // False if what a tick does may depend on more than its TickInput, as it does with a FIFO.
   bool is_memoisable = false;
   // The seat of a stream that is to send a control wavelet.
   std::uint8_t command_seat = no_seat;
-  std::array<const Stream*, memoised_seats> seated{};
 
   // The colours of the PE's wavelets and streams, and those that it has had since its main thread last
   // steered.
   std::uint32_t colours_in_play = 0;
   // Otherwise `setup` is a view.
   bool has_whole_setup = false;
-  // In the order of Pe::streams, and without their data, pipes and progress. The memo owns them.
-  std::vector<Stream*> streams;
+  // In the order of Pe::streams.
+  std::vector<const StreamShape*> streams;
   Pe::State activity = Pe::State::absent;
-  // Of a colour that is not in play, this is empty.
-  std::array<Forwarding, colour_count> forwardings{};
+  const Wiring* wiring = nullptr;
   // For each of `streams`. One that has finished has none.
   std::vector<std::uint8_t> seats;
   const Setup* setup = nullptr;
+  // TaskState::served matters only once a task ends, and is then part of the input. So unless the PE is idle,
+  // it is 0 here, and the PackedPe has it.
   TaskState tasks;
   // From this time on, and until the main thread is next due, its vector operation competes with the streams.
   std::optional<std::uint16_t> datapath_from;

@@ -34,18 +34,16 @@ std::size_t bytes_held_by(const std::vector<Value>& values) {
 // What the host's allocator and a hash table add to each value, roughly.
 constexpr std::size_t node_overhead = 96;
 
-template <class Value>
-std::span<const Value> copy_into(Arena& arena, std::span<const Value> values) {
-  auto* copy = arena.allocate<Value>(values.size());
-  std::uninitialized_copy(values.begin(), values.end(), copy);
-  return {copy, values.size()};
-}
+// A state gets this number once the others have run out. None of its transitions is kept.
+constexpr std::uint32_t no_number = 1;
+constexpr std::uint32_t first_number = no_number + 1 + UINT16_MAX;
 
-void put_into(TransitionTable& table, const Transition& transition) {
-  std::uint32_t hash = transition.hash;
-  while (table.slot(hash).load(std::memory_order_relaxed) != nullptr) ++hash;
-  table.slot(hash).store(&transition, std::memory_order_release);
-  ++table.used;
+std::string_view bytes_of(const Action& action) {
+  const auto bytes = []<class Kind>(const Kind& own) {
+    static_assert(std::is_empty_v<Kind> || std::has_unique_object_representations_v<Kind>);
+    return std::string_view(reinterpret_cast<const char*>(&own), std::is_empty_v<Kind> ? 0 : sizeof own);
+  };
+  return std::visit(bytes, action);
 }
 
 }  // namespace
@@ -68,13 +66,36 @@ std::size_t Memo::Hash::operator()(const Stream& stream) const {
   return hasher.result();
 }
 
+std::size_t Memo::Hash::operator()(const Wiring& wiring) const {
+  return Hasher()
+      .list(std::span<const Forwarding>(wiring.forwardings))
+      .list(std::span<Stream* const>(wiring.streams))
+      .result();
+}
+
+std::size_t Memo::Hash::operator()(const Effects& effects) const {
+  Hasher hasher;
+  for (const Action& action : effects.actions)
+    hasher.numbers(action.index()).list(std::span<const char>(bytes_of(action)));
+  return hasher.numbers(reinterpret_cast<std::uintptr_t>(effects.wiring), effects.rerouted).result();
+}
+
+bool Memo::Same::operator()(const Effects& one, const Effects& other) const {
+  const auto is_same = [](const Action& own, const Action& others) {
+    return own.index() == others.index() && bytes_of(own) == bytes_of(others);
+  };
+  return one.wiring == other.wiring && one.rerouted == other.rerouted &&
+         one.rerouted_moves == other.rerouted_moves && one.runs_main_thread == other.runs_main_thread &&
+         std::ranges::equal(one.actions, other.actions, is_same);
+}
+
 std::size_t Memo::Hash::operator()(const ControlState& state) const {
   const TaskState& tasks = state.tasks;
   Hasher hasher;
   for (const QueuedWavelet& wavelet : state.wavelets)
     hasher.numbers(wavelet.colour | wavelet.side << 8 | wavelet.arrival << 16 |
                    std::uint64_t{wavelet.command} << 32);
-  for (const Stream* stream : state.streams) hasher.numbers(reinterpret_cast<std::uintptr_t>(stream));
+  for (const StreamShape* shape : state.streams) hasher.numbers(reinterpret_cast<std::uintptr_t>(shape));
   for (const LinkLoad load : state.link_loads)
     hasher.numbers(load.side | load.colour << 8 | load.wavelets << 16);
   return hasher
@@ -83,8 +104,6 @@ std::size_t Memo::Hash::operator()(const ControlState& state) const {
                tasks.served, tasks.handlers_due, tasks.high_priority)
       .result();
 }
-
-Memo::Memo() : empty_table_(make_table(1)) {}
 
 const Setup* Memo::intern(const Setup& setup) {
   const std::lock_guard lock(mutex_);
@@ -95,74 +114,75 @@ const Setup* Memo::intern(const Setup& setup) {
   return &*place;
 }
 
-Stream* Memo::intern(const Stream& stream) {
+// Streams that differ only in their times share a plan, which belongs to the shape without times.
+const StreamShape& Memo::shape_of(const Stream& stream) {
+  if (const auto known = shapes_.find(stream); known != shapes_.end()) return *known;
+  interned_bytes_ += node_overhead + sizeof(StreamShape);
+  // The plan plays no part in finding a shape, and Pe::streams cannot show a stream that is const.
+  auto& added = const_cast<StreamShape&>(*shapes_.insert({stream}).first);
+  if (stream.finished) return added;
+  Stream timeless = stream;
+  timeless.ready_at = 0;
+  timeless.queue_free_at = {};
+  added.plan = timeless == stream ? arena_.make<StreamPlan>(added.stream) : shape_of(timeless).plan;
+  return added;
+}
+
+const StreamShape* Memo::intern(const Stream& stream) {
   const std::lock_guard lock(mutex_);
-  const auto [place, is_new] = streams_.insert(stream);
-  if (is_new) interned_bytes_ += node_overhead + sizeof stream;
-  // Running ahead reads a state's streams through Pe::streams, whose type allows changes.
-  return const_cast<Stream*>(&*place);
+  return &shape_of(stream);
+}
+
+const Wiring* Memo::intern(const Wiring& wiring) {
+  const std::lock_guard lock(mutex_);
+  const auto [place, is_new] = wirings_.insert(wiring);
+  if (is_new) interned_bytes_ += node_overhead + sizeof wiring + bytes_held_by(wiring.streams);
+  return &*place;
+}
+
+const Effects* Memo::intern(const Effects& effects) {
+  const std::lock_guard lock(mutex_);
+  const auto [place, is_new] = effects_.insert(effects);
+  if (is_new) interned_bytes_ += node_overhead + sizeof effects + bytes_held_by(effects.actions);
+  return &*place;
 }
 
 const KnownState& Memo::intern(const ControlState& state) {
   const std::lock_guard lock(mutex_);
   if (const auto known = states_.find(state); known != states_.end()) return *known;
-  const KnownState& added = *states_.emplace(state).first;
-  added.table = empty_table_;
+  // The arrival plays no part in finding a state.
+  auto& added = const_cast<KnownState&>(*states_.insert({state}).first);
+  const std::uint64_t first = first_number + state_numbers_;
+  state_numbers_ += state.longest_wait + 1;
+  const bool has_room = first_number + state_numbers_ <= UINT32_MAX;
+  added.arrival = {.to = &added,
+                   .numbers = {has_room ? static_cast<std::uint32_t>(first) : no_number, state.longest_wait}};
   interned_bytes_ += 2 * node_overhead + sizeof added + bytes_held_by(state.wavelets);
   return added;
 }
 
-TransitionTable* Memo::make_table(std::uint32_t slot_count) {
-  const std::size_t size = sizeof(TransitionTable) + slot_count * sizeof(TransitionTable::TableSlot);
-  auto* table = new (arena_.allocate(size, alignof(TransitionTable))) TransitionTable{slot_count};
-  for (std::uint32_t hash = 0; hash < slot_count; ++hash) std::construct_at(&table->slot(hash), nullptr);
-  return table;
-}
-
-Transition& Memo::make_transition(const KnownState& to) {
-  return *new (arena_.allocate(sizeof(Transition), alignof(Transition)))
-      Transition{.likely_next = &never_fits_, .to = &to};
-}
-
-const Transition& Memo::arrival_at(const KnownState& state) {
+KnownDetails Memo::intern(std::span<const std::uint64_t> details) {
+  const auto bytes_at = [&](const std::uint64_t* words) {
+    return std::string_view(reinterpret_cast<const char*>(words), details.size_bytes());
+  };
   const std::lock_guard lock(mutex_);
-  if (state.arrival == nullptr) state.arrival = &make_transition(state);
-  return *state.arrival;
-}
-
-// A table is kept at most half full. Other threads may still be reading one that has been replaced.
-void Memo::enter(const KnownState& from, const Transition& transition) {
-  TransitionTable* table = from.table.load(std::memory_order_relaxed);
-  if (2 * (table->used + 1) > table->slot_count) {
-    const TransitionTable& old = *std::exchange(table, make_table(4 * table->slot_count));
-    for (std::uint32_t hash = 0; hash < old.slot_count; ++hash)
-      if (const Transition* known = old.slot(hash).load(std::memory_order_relaxed)) put_into(*table, *known);
+  auto known = details_.find(bytes_at(details.data()));
+  if (known == details_.end()) {
+    auto* copy = arena_.allocate<std::uint64_t>(details.size());
+    std::ranges::copy(details, copy);
+    const std::size_t id = std::min<std::size_t>(first_details + details_.size(), unknown_details);
+    known = details_.emplace(bytes_at(copy), id).first;
+    interned_bytes_ += node_overhead;
   }
-  put_into(*table, transition);
-  from.table.store(table, std::memory_order_release);
+  return {reinterpret_cast<const std::uint64_t*>(known->first.data()),
+          static_cast<std::uint32_t>(details.size()), known->second};
 }
 
 // Two threads may record the same tick at once. Either transition is then as good as the other.
-const Transition& Memo::add(const KnownState& from, const TickInput& input, const Recording& recording,
-                            const KnownState& to) {
+void Memo::add(const TickKey& key, const Transition& transition) {
+  if (key.state_number() < first_number || key.details() == unknown_details) return;
   const std::lock_guard lock(mutex_);
-  const Occasion& occasion = input.occasion();
-  Transition& transition = make_transition(to);
-  std::memcpy(&transition.moves, recording.moves.data(), sizeof transition.moves);
-  transition.signals = occasion.signals;
-  transition.waited = occasion.waited;
-  transition.longest_wait = from.control.longest_wait;
-  transition.end = recording.end;
-  transition.details = copy_into(arena_, input.details());
-  transition.actions = copy_into(arena_, std::span(recording.actions));
-  transition.occasion = occasion;
-  transition.hash = input.hash();
-  transition.rerouted = recording.rerouted;
-  transition.concerns_main_thread = recording.concerns_main_thread;
-  transition.is_simple = occasion.step == MainStep::waits && occasion.last_turns == 0 &&
-                         input.details().empty() && recording.actions.empty() && recording.rerouted == 0;
-  enter(from, transition);
-  return transition;
+  transitions_.add(key, transition);
 }
 
 }  // namespace tilevm::wse

@@ -1,104 +1,94 @@
 #pragma once
 
-// The control states that a wafer's PEs have been in, and the transitions between them. It holds each once
-// and never moves it, so equal states have one address. All host threads share it, and read without a lock.
+// The control states that a wafer's PEs have been in, their parts, and the transitions between them. It holds
+// each once and never moves it, so equal ones have one address. All host threads share it.
 
 #include <mutex>
+#include <unordered_map>
 #include <unordered_set>
 
-#include "tilevm/emulator/wse/memo/tick_input.hpp"
+#include "tilevm/emulator/wse/memo/transition_table.hpp"
 
 namespace tilevm::wse {
 
-// The transitions from one state, in a hash table with open addressing. Its slots lie right behind it.
-struct alignas(void*) TransitionTable {
-  using TableSlot = std::atomic<const Transition*>;
-
-  TableSlot& slot(std::uint32_t hash) const {
-    return reinterpret_cast<TableSlot*>(const_cast<TransitionTable*>(this + 1))[hash & (slot_count - 1)];
-  }
-
-  std::uint32_t slot_count = 0;
-  std::uint32_t used = 0;
-};
-
 // The memo's own copy of a state.
 struct KnownState {
-  explicit KnownState(const ControlState& state) : control(state) {}
-
-  // Null if no such tick has been recorded.
-  [[gnu::always_inline]] const Transition* find(const TickInput& input) const {
-    const TransitionTable& own = *table.load(std::memory_order_acquire);
-    for (std::uint32_t hash = input.hash();; ++hash) {
-      const Transition* transition = own.slot(hash).load(std::memory_order_acquire);
-      if (transition == nullptr || input.is_that_of(*transition)) return transition;
-    }
-  }
-
-  mutable std::atomic<TransitionTable*> table = nullptr;
   ControlState control;
-  // Leads to this state, for a PE that has come here without a transition of the memo's.
-  mutable const Transition* arrival = nullptr;
+  // Leads to this state and does nothing else, for a PE that has come here without a transition of the
+  // memo's.
+  Transition arrival;
 };
 
-// A transition as the recorder collects it.
-struct Recording {
-  std::array<std::int8_t, sizeof(MoveCounts)> moves{};
-  std::vector<Action> actions;
-  std::uint32_t rerouted = 0;
-  TickEnd end;
-  bool concerns_main_thread = false;
+// The memo's own copy of the details of an input.
+struct KnownDetails {
+  const std::uint64_t* words = nullptr;
+  std::uint32_t size = 0;
+  DetailsId id = unknown_details;
 };
 
 class Memo {
  public:
-  Memo();
+  // The ids below this one are free to stand for inputs without details.
+  static constexpr DetailsId first_details = 8;
 
   // Each of these gives the memo's own copy, which nobody may change.
   const Setup* intern(const Setup& setup);
-  Stream* intern(const Stream& stream);
+  const StreamShape* intern(const Stream& stream);
+  const Wiring* intern(const Wiring& wiring);
+  const Effects* intern(const Effects& effects);
   const KnownState& intern(const ControlState& state);
+  KnownDetails intern(std::span<const std::uint64_t> details);
 
-  // KnownState::arrival, which is made on first use.
-  const Transition& arrival_at(const KnownState& state);
-  const Transition& add(const KnownState& from, const TickInput& input, const Recording& recording,
-                        const KnownState& to);
+  // Reading these takes no lock.
+  TransitionTable::View transitions() const { return transitions_.view(); }
+  void add(const TickKey& key, const Transition& transition);
 
   // About how many bytes the memo takes. No thread may be adding to it.
-  std::size_t size() const { return arena_.size() + interned_bytes_; }
+  std::size_t size() const { return arena_.size() + transitions_.size() + interned_bytes_; }
 
  private:
+  // Both let a table be searched for the part of an entry that tells it from the others.
   struct Hash {
     using is_transparent = void;
 
     std::size_t operator()(const Setup& setup) const;
     std::size_t operator()(const Stream& stream) const;
+    std::size_t operator()(const StreamShape& shape) const { return (*this)(shape.stream); }
+    std::size_t operator()(const Wiring& wiring) const;
+    std::size_t operator()(const Effects& effects) const;
     std::size_t operator()(const ControlState& state) const;
     std::size_t operator()(const KnownState& state) const { return (*this)(state.control); }
   };
 
-  struct SameState {
+  struct Same {
     using is_transparent = void;
 
-    static const ControlState& control_of(const ControlState& state) { return state; }
-    static const ControlState& control_of(const KnownState& state) { return state.control; }
-    bool operator()(const auto& one, const auto& other) const { return control_of(one) == control_of(other); }
+    static const auto& key_of(const auto& key) { return key; }
+    static const Stream& key_of(const StreamShape& shape) { return shape.stream; }
+    static const ControlState& key_of(const KnownState& state) { return state.control; }
+    bool operator()(const auto& one, const auto& other) const { return key_of(one) == key_of(other); }
+    bool operator()(const Effects& one, const Effects& other) const;
   };
 
-  TransitionTable* make_table(std::uint32_t slot_count);
-  Transition& make_transition(const KnownState& to);
-  void enter(const KnownState& from, const Transition& transition);
+  template <class Value>
+  using Set = std::unordered_set<Value, Hash, Same>;
+
+  const StreamShape& shape_of(const Stream& stream);
 
   // Guards the rest.
   std::mutex mutex_;
   Arena arena_;
-  std::unordered_set<Setup, Hash> setups_;
-  std::unordered_set<Stream, Hash> streams_;
-  std::unordered_set<KnownState, Hash, SameState> states_;
+  Set<Setup> setups_;
+  Set<StreamShape> shapes_;
+  Set<Wiring> wirings_;
+  Set<Effects> effects_;
+  Set<KnownState> states_;
+  // By their bytes, which lie in the arena.
+  std::unordered_map<std::string_view, DetailsId> details_;
   std::size_t interned_bytes_ = 0;
-  TransitionTable* empty_table_;
-  // Where Transition::likely_next points at first.
-  Transition never_fits_;
+  // How many numbers the states have taken.
+  std::uint64_t state_numbers_ = 0;
+  TransitionTable transitions_{arena_};
 };
 
 }  // namespace tilevm::wse

@@ -53,10 +53,10 @@ void derive_facts(ControlState& state) {
   for (const QueuedWavelet& wavelet : state.wavelets) longest = std::max<Cycle>(longest, wavelet.arrival);
   bool is_memoisable =
       state.activity != Pe::State::halted && setup.unmasked_exceptions == 0 && state.microthread_wait == 0;
-  state.seated = {};
+  std::array<const Stream*, memoised_seats> seated{};
   state.command_seat = no_seat;
   for (std::size_t place = 0; place < state.streams.size(); ++place) {
-    const Stream& stream = *state.streams[place];
+    const Stream& stream = state.streams[place]->stream;
     longest = std::max({longest, stream.ready_at, stream.queue_free_at[0], stream.queue_free_at[1]});
     if (stream.finished) continue;
     const std::uint8_t seat = state.seats[place];
@@ -65,10 +65,9 @@ void derive_facts(ControlState& state) {
     const auto is_rival = [&](const Stream* other) {
       return other != nullptr && must_keep_order(stream, *other);
     };
-    if (seat >= memoised_seats || alternates || std::ranges::any_of(state.seated, is_rival))
-      is_memoisable = false;
+    if (seat >= memoised_seats || alternates || std::ranges::any_of(seated, is_rival)) is_memoisable = false;
     if (seat >= memoised_seats) continue;
-    state.seated[seat] = &stream;
+    seated[seat] = &stream;
     if (sends_control(stream) && std::exchange(state.command_seat, seat) != no_seat) is_memoisable = false;
   }
   state.longest_wait = static_cast<std::uint16_t>(longest);
@@ -199,10 +198,10 @@ void PePacker::describe_colours(const Tick& tick, const Setup& setup, const Sequ
       if (is_fabric(*cursor)) colours |= 1U << cursor->colour;
     changes_setup |= is_fabric(stream->dest) && stream->dest.has(flag::control | flag::advance_switch);
   }
-  state_.forwardings = {};
+  wiring_.forwardings = {};
   each_bit(colours, [&](unsigned colour) {
     const bool is_forwarded = (earlier.forwarded_colours >> colour & 1) != 0;
-    state_.forwardings[colour] =
+    wiring_.forwardings[colour] =
         is_forwarded ? earlier.forwardings[colour] : forwarding_of_route(tick, colour);
     const Lane* lane = pe.router.lanes[colour];
     changes_setup |= lane != nullptr && lane->route.filter.kind != FilterKind::none;
@@ -229,7 +228,7 @@ void PePacker::describe_wavelets(const Pe& pe, std::size_t index, Cycle since) {
   });
 }
 
-Stream* PePacker::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
+const StreamShape* Packer::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
   Stream shape = stream;
   shape.ready_at = time_from(since, stream.ready_at);
   for (Cycle& place : shape.queue_free_at) place = time_from(since, place);
@@ -269,10 +268,12 @@ void PePacker::describe_streams(const Tick& tick, std::size_t index, Cycle since
   seated_streams_.clear();
   state_.streams.clear();
   state_.seats.clear();
+  std::array<const StreamPlan*, seat_count> plans{};
   for (const Stream* stream : tick.pe.streams) {
     const std::uint8_t seat = state_.seats.emplace_back(choose_seat(*stream, tick.chip(), taken));
     state_.streams.push_back(shape_of(*stream, since, seat < memoised_seats));
     if (seat == no_seat) continue;
+    plans[seat] = state_.streams.back()->plan;
     StreamProgress& progress = *new (&moves_.progress(index, seat))
                                    StreamProgress{stream->active_cycles, stream->started_at, stream->factor};
     for (std::size_t operand = 0; operand < operands.size(); ++operand) {
@@ -280,8 +281,12 @@ void PePacker::describe_streams(const Tick& tick, std::size_t index, Cycle since
       progress.values[operand] = cursor.value;
       progress.positions[operand] = {cursor.address, cursor.indices};
     }
-    if (seat < memoised_seats) moves_.allow_turns(index, seat, *stream);
+    if (seat < memoised_seats) moves_.allow_turns(index, seat, *plans[seat]);
   }
+  std::copy_n(plans.begin(), memoised_seats, wiring_.seated.begin());
+  wiring_.streams.clear();
+  for (const StreamPlan* plan : plans)
+    if (plan != nullptr) wiring_.streams.push_back(plan->stream);
 }
 
 const std::vector<LinkLoad>& PePacker::link_loads(const Tick& tick) {
@@ -299,25 +304,30 @@ const std::vector<LinkLoad>& PePacker::link_loads(const Tick& tick) {
   return loads;
 }
 
-const KnownState& PePacker::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since,
-                                     const Sequel& earlier) {
+void Packer::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since, const Sequel& earlier) {
   const Pe& pe = tick.pe;
   state_.activity = pe.state;
-  packed.setup_beyond_view = describe_setup(tick);
+  packed.set_setup(describe_setup(tick));
   state_.tasks = static_cast<const TaskState&>(pe.tasks);
-  state_.datapath_from.reset();
-  if (!pe.streams.empty() && pe.vector_until > tick.now)
-    state_.datapath_from = static_cast<std::uint16_t>(time_from(since, pe.vector_from));
+  packed.served_tasks = pe.tasks.served;
+  if (pe.state != Pe::State::idle) state_.tasks.served = 0;
   state_.flushing = pe.flushing;
   state_.microthread_wait = pe.microthread_wait;
   state_.first_colour = pe.router.first_colour;
-  state_.busy_host_colours = pe.router.busy & packed.setup_beyond_view->host_colours;
+  state_.busy_host_colours = pe.router.busy & packed.setup->host_colours;
   describe_streams(tick, index, since);
+  state_.datapath_from.reset();
+  if (!wiring_.streams.empty() && pe.vector_until > tick.now)
+    state_.datapath_from = static_cast<std::uint16_t>(time_from(since, pe.vector_from));
   describe_wavelets(pe, index, since);
-  describe_colours(tick, *packed.setup_beyond_view, earlier);
+  describe_colours(tick, *packed.setup, earlier);
   link_loads(tick);
+  if (packed.wiring == nullptr || *packed.wiring != wiring_) packed.wiring = memo_.intern(wiring_);
+  state_.wiring = packed.wiring;
   derive_facts(state_);
-  return memo_.intern(state_);
+  packed.last = &memo_.intern(state_).arrival;
+  packed.numbers = packed.last->numbers;
+  packed.since = since;
 }
 
 void PePacker::clear(Pe& pe, JobResults& results) {
@@ -365,14 +375,15 @@ void PePacker::restore_stream(Tick& tick, std::size_t index, const Stream& shape
 
 std::span<const LinkLoad> PePacker::unpack(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox) {
   Pe& pe = tick.pe;
-  const ControlState& state = packed.state();
+  const ControlState& state = packed.control();
   moves_.pay_streams(index);
   each_bit(state.colours_in_play, [&](unsigned colour) { moves_.pay(index, colour); });
 
-  restore_setup(tick, *(recent_setup_ = &packed.setup()));
+  restore_setup(tick, *(recent_setup_ = packed.setup));
   // An instruction on data can fault without the control state knowing.
   if (!tick.halted()) pe.state = state.activity;
   static_cast<TaskState&>(pe.tasks) = state.tasks;
+  if (state.activity != Pe::State::idle) pe.tasks.served = packed.served_tasks;
   pe.may_have_task = true;
   pe.flushing = state.flushing;
   pe.microthread_wait = state.microthread_wait;
@@ -395,7 +406,7 @@ std::span<const LinkLoad> PePacker::unpack(Tick& tick, std::size_t index, Packed
               tick.now - 1 + tick.chip().hop_cycles);
   seated_streams_.clear();
   for (std::size_t place = 0; place < state.streams.size(); ++place)
-    restore_stream(tick, index, *state.streams[place], state.seats[place], packed.since);
+    restore_stream(tick, index, state.streams[place]->stream, state.seats[place], packed.since);
   for (const auto& seated : seated_streams_) moves_.free_seat(index, seated.seat);
 
   loads_ = state.link_loads;

@@ -36,11 +36,10 @@ class PePacker {
 
   // Stores the PE's payloads and its streams' progress, and returns its control state. That counts its times
   // from `since`, which no wavelet may arrive more than `longest_latency` after. It goes on from `earlier`.
-  // The PE's whole setup goes to `packed`.
-  const KnownState& describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since,
-                             const Sequel& earlier = {});
+  // `packed` gets the state, with its wiring and the whole setup.
+  void describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since, const Sequel& earlier = {});
   // The memo's form of a stream. Only one that is memoised drops its count of turns.
-  Stream* shape_of(const Stream& stream, Cycle since, bool drops_progress = true);
+  const StreamShape* shape_of(const Stream& stream, Cycle since, bool drops_progress = true);
   // How full the PE has made its neighbours' pipes. The result lasts until the next call, or `describe`.
   const std::vector<LinkLoad>& link_loads(const Tick& tick);
   // Empties the PE's own pipes, and removes its streams.
@@ -68,6 +67,7 @@ class PePacker {
   const Setup* recent_setup_ = nullptr;
   std::map<std::pair<const Setup*, std::uint32_t>, const Setup*> views_;
   ControlState state_;
+  Wiring wiring_;
   std::vector<LinkLoad> loads_;
   // The memoised streams of the PE that has been unpacked, until it is described again.
   struct SeatedStream {

@@ -6,8 +6,7 @@
 
 namespace tilevm::wse {
 
-std::vector<std::uint16_t> PePrefetcher::variable_lines_of(const Code& code) {
-  constexpr std::size_t most_lines = 6;
+PePrefetcher::Lines PePrefetcher::variable_lines_of(const Code& code) {
   std::map<std::uint16_t, unsigned> mentions;
   for (const Slot& slot : code.slots) {
     const Operation& op = slot.operation;
@@ -19,9 +18,11 @@ std::vector<std::uint16_t> PePrefetcher::variable_lines_of(const Code& code) {
   std::vector<std::uint16_t> lines;
   for (const auto& [line, count] : mentions) lines.push_back(line);
   std::ranges::stable_sort(lines, std::greater(), [&](std::uint16_t line) { return mentions[line]; });
-  lines.resize(std::min(lines.size(), most_lines));
-  lines.push_back(code.stack);
-  return lines;
+  Lines chosen;
+  // An address of 0 would say that the lines have yet to be found.
+  chosen.fill(code.stack | 1);
+  std::copy_n(lines.begin(), std::min(lines.size(), chosen.size() - 1), chosen.begin() + 1);
+  return chosen;
 }
 
 }  // namespace tilevm::wse

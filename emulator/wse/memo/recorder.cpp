@@ -9,24 +9,22 @@ namespace {
 
 // Later than anything that a tick waits for, apart from its main thread.
 constexpr Cycle far_off = 1U << 30;
-// A transfer of this many elements is worth a batch.
-constexpr std::uint32_t long_transfer = 256;
 
 class Recorder {
  public:
-  Recorder(Tick& tick, std::size_t index, const KnownState& from, const TickInput& input, PePacker& packer,
+  Recorder(Tick& tick, std::size_t index, const ControlState& from, const TickInput& input, Packer& packer,
            DeferredMoves& moves)
       : tick_(tick),
         pe_(tick.pe),
         index_(index),
-        from_(from.control),
+        from_(from),
         input_(input),
         packer_(packer),
         moves_(moves),
-        sequel_{input.occasion().step == MainStep::steers ? 0 : from_.colours_in_play, from_.colours_in_play,
-                from_.forwardings},
+        sequel_{input.step == MainStep::steers ? 0 : from_.colours_in_play, from_.colours_in_play,
+                from_.wiring->forwardings},
         // Instructions on data may have given warnings that the state does not know of.
-        is_memoisable_(from_.is_memoisable && input.occasion().step != MainStep::is_unmemoisable &&
+        is_memoisable_(from_.is_memoisable && input.step != MainStep::is_unmemoisable &&
                        pe_.warned == from_.setup->warned && !tick.halted()) {}
 
   // The order is that of run_cycle, in engine/cycle.hpp.
@@ -41,24 +39,36 @@ class Recorder {
   }
 
   FullTick pack(PackedPe& packed, Memo& memo) {
-    const KnownState& from = packed.known_state();
-    const Setup& setup_before = packed.setup();
-    const KnownState& to =
-        packer_.describe(tick_, index_, packed, recording_.end.is_idle ? packed.since : tick_.now, sequel_);
-    const bool is_recorded = is_memoisable_ && to.control.is_memoisable &&
-                             record_setup(setup_before, *packed.setup_beyond_view, to.control);
-    if (is_recorded && started_ != nullptr) record_stream_start(to.control);
-    for (const LinkLoad load : to.control.link_loads)
-      pe_.router.lanes[load.colour]->outputs[load.side]->clear();
-    PePacker::clear(pe_, tick_.results);
-    if (!is_recorded) return {&memo.arrival_at(to), recording_.end, details_, true};
-    return {&memo.add(from, input_, recording_, to), recording_.end, details_,
-            recording_.concerns_main_thread};
+    const Setup& setup_before = *packed.setup;
+    packer_.describe(tick_, index_, packed, transition_.is_idle ? packed.since : tick_.now, sequel_);
+    const ControlState& to = packed.control();
+    transition_.to = packed.last->to;
+    transition_.numbers = packed.numbers;
+    effects_.wiring = to.wiring;
+    effects_.runs_main_thread = concerns_main_thread_ && to.activity == Pe::State::running;
+    const bool is_recorded =
+        is_memoisable_ && to.is_memoisable && record_setup(setup_before, *packed.setup, to);
+    if (is_recorded && started_ != nullptr) record_stream_start(to);
+    for (const LinkLoad load : to.link_loads) pe_.router.lanes[load.colour]->outputs[load.side]->clear();
+    Packer::clear(pe_, tick_.results);
+
+    const FullTick done{transition_, details_, effects_.runs_main_thread || !is_recorded};
+    if (!is_recorded) return done;
+    transition_.moves = moved_;
+    effects_.rerouted_moves = effects_.rerouted & moved_;
+    effects_.changed_seats |= effects_.finished_seats;
+    if (has_effects()) transition_.effects = memo.intern(effects_);
+    memo.add(input_.key, transition_);
+    return done;
   }
 
  private:
-  bool is_due() const { return input_.occasion().step != MainStep::waits; }
-  void add(const Action& action) { recording_.actions.push_back(action); }
+  bool has_effects() const {
+    return effects_.wiring != from_.wiring || !effects_.actions.empty() || effects_.rerouted != 0 ||
+           effects_.runs_main_thread;
+  }
+  bool is_due() const { return input_.step != MainStep::waits; }
+  void add(const Action& action) { effects_.actions.push_back(action); }
 
   // Returns false if the change of setup is not one that a transition can make.
   bool record_setup(const Setup& before, const Setup& after, const ControlState& to) {
@@ -66,11 +76,13 @@ class Recorder {
     if (after.warned != before.warned || (after.listed_colours & ~before.listed_colours) != 0) return false;
     each_bit(from_.colours_in_play, [&](unsigned colour) {
       const bool stays = (to.colours_in_play >> colour & 1) != 0;
-      if (!stays || to.forwardings[colour] != from_.forwardings[colour]) recording_.rerouted |= 1U << colour;
+      if (!stays || to.wiring->forwardings[colour] != from_.wiring->forwardings[colour])
+        effects_.rerouted |= 1U << colour;
     });
-    if (!from_.has_whole_setup && !reaches_beyond_view(from_, input_.occasion()))
+    if (!from_.has_whole_setup && input_.step != MainStep::steers &&
+        !reach_beyond_view(from_, input_.key.signals))
       return &after == &before && !to.has_whole_setup;
-    if (!to.has_whole_setup && (from_.has_whole_setup || &after != &before)) add(action::SetSetup{&after});
+    if (&after != &before) add(action::SetSetup{&after});
     return true;
   }
 
@@ -88,14 +100,13 @@ class Recorder {
     for (const Cursor* source : {&stream.first, &stream.second})
       if (source->kind == Cursor::Kind::fabric && first_delivered(source->colour).control)
         is_memoisable_ = false;
-    if (stream.is_plain && stream.ramps == ramp_out && stream.length >= long_transfer)
-      recording_.end.set(TickEnd::sends_long_transfer);
     if (!stream.finished) {
-      recording_.moves[mover_in_seat(seat)] = 1;
+      moved_ |= 1U << mover_in_seat(seat);
       return;
     }
-    add(action::FinishStream{seat, packer_.shape_of(stream, tick_.now)});
-    if (stream.thread == main_thread) recording_.concerns_main_thread = true;
+    add(action::FinishStream{seat, &packer_.shape_of(stream, tick_.now)->stream});
+    effects_.finished_seats |= 1U << seat;
+    if (stream.thread == main_thread) concerns_main_thread_ = true;
   }
 
   void run_streams() {
@@ -116,7 +127,7 @@ class Recorder {
         record_turn(*stream, seat);
     if (!has_lost_cycle) return;
     add(action::LoseCycle{});
-    recording_.concerns_main_thread = true;
+    concerns_main_thread_ = true;
   }
 
   // The stream's seat is known only once the PE has been described. It takes its scalars from the
@@ -124,16 +135,17 @@ class Recorder {
   void record_stream_start(const ControlState& to) {
     const std::size_t place = std::ranges::find(pe_.streams, started_) - pe_.streams.begin();
     const std::uint8_t seat = to.seats[place];
+    effects_.changed_seats |= 1U << seat;
     const auto is_retire = [](const Action& action) {
       return std::holds_alternative<action::Retire>(action);
     };
-    recording_.actions.insert(
-        std::ranges::find_if(recording_.actions, is_retire),
+    effects_.actions.insert(
+        std::ranges::find_if(effects_.actions, is_retire),
         action::StartStream{seat, moves_.progress(index_, seat).positions, to.streams[place]});
   }
 
   void record_instruction(const Operation& op) {
-    if (input_.occasion().step == MainStep::works_on_data) return add(action::Execute{});
+    if (input_.step == MainStep::works_on_data) return add(action::Execute{});
     const auto service = static_cast<Service>(op.condition);
     if (service == Service::vector) {
       const auto is_new = [&](const Stream* stream) { return stream->started_at > tick_.now; };
@@ -164,16 +176,18 @@ class Recorder {
   void record_task_start(std::uint32_t taken) {
     each_bit(taken, [&](unsigned colour) {
       const QueuedWavelet& wavelet = first_delivered(colour);
-      add(action::TakeArguments{wavelet.colour,
-                                wavelet.control ? std::optional(wavelet.command) : std::nullopt});
+      if (wavelet.control)
+        add(action::TakeCommand{wavelet.colour, wavelet.command});
+      else
+        add(action::TakeData{wavelet.colour});
     });
     // The wavelet that ends a message gives its task no argument.
     if ((taken & pe_.router.message_colours) != 0) is_memoisable_ = false;
-    add(action::StartTask{pe_.task_entry});
+    add(action::StartTask{pe_.task_entry, pe_.tasks.served});
   }
 
   void run_main_thread() {
-    recording_.concerns_main_thread |= is_due();
+    concerns_main_thread_ |= is_due();
     const bool is_running = pe_.state == Pe::State::running;
     if (is_running ? pe_.ready_at > tick_.now : pe_.state != Pe::State::idle) return;
     const Slot* slot = is_running ? pe_.code->at(pe_.pc) : nullptr;
@@ -184,7 +198,7 @@ class Recorder {
 
     const bool goes_on = step_main_thread(tick_);
     if (goes_on) tick_.active_until(pe_.ready_at);
-    recording_.concerns_main_thread |= goes_on;
+    concerns_main_thread_ |= goes_on;
     // An input describes only one instruction, and no call of the host's.
     if (instructions - instructions_before != (slot != nullptr ? 1 : 0) || pe_.microthread_wait != 0 ||
         pe_.tasks.calls_taken != calls_taken || tick_.mapped_configuration || tick_.halted())
@@ -226,7 +240,7 @@ class Recorder {
       if (lane.inputs[side] == nullptr || !lane.inputs[side]->was_popped_in(tick_.now)) continue;
       if ((tick_.fabric.inward_sides(pe_) >> side & 1) != 0) details_[side].credits |= 1U << colour;
       forwarding.from = side;
-      recording_.moves[colour] = 1;
+      moved_ |= 1U << colour;
       sequel_.forwardings[colour] = forwarding;
       sequel_.forwarded_colours |= 1U << colour;
       sequel_.colours_in_play |= 1U << colour;
@@ -241,7 +255,7 @@ class Recorder {
       if (std::ranges::find(loads_before, load) != loads_before.end()) continue;
       const Wavelet wavelet = pe_.router.lanes[load.colour]->outputs[load.side]->back();
       sent_colours_[load.side] = load.colour;
-      moves_.pass_on(index_, load.colour, load.side, {&wavelet.payload, 1});
+      moves_.pass_on(index_, load.colour, load.side, wavelet.payload);
       if (!wavelet.control) continue;
       details_[load.side].command = wavelet.payload;
       control_sides |= 1U << load.side;
@@ -257,23 +271,21 @@ class Recorder {
     const Sides control_sides = collect_sent_wavelets(loads_before);
     each_bit(busy, [&](unsigned colour) { record_lane(colour, before[colour]); });
 
-    TickEnd& end = recording_.end;
     for (std::uint8_t side = 0; side < ramp; ++side) {
       const Signal signal(sent_colours_[side], (control_sides >> side & 1) != 0, details_[side].credits);
-      end.signals[side] = signal;
-      if (signal) end.set(side);
+      transition_.signals[side] = signal;
+      if (signal) transition_.flags |= 1U << side;
       if (signal.has_detail()) add(action::SendDetail{side, details_[side]});
     }
   }
 
   void note_times() {
-    TickEnd& end = recording_.end;
     const bool is_active = tick_.results.active_until > tick_.now;
     if (tick_.next - tick_.now < far_off)
-      end.sleep = static_cast<std::uint8_t>(std::clamp<Cycle>(tick_.next - tick_.now, 1, longest_sleep));
-    if (end.sleep != 0) end.set(end.sleep == 1 ? TickEnd::goes_on : TickEnd::sleeps);
-    if (is_active) end.set(TickEnd::is_active);
-    end.is_idle = !is_active && !is_due() && input_.occasion().signals == Signals{};
+      transition_.flags |=
+          std::clamp<Cycle>(tick_.next - tick_.now, 1, longest_sleep) * Transition::one_cycle_sleep;
+    if (is_active) transition_.flags |= Transition::active_flag;
+    transition_.is_idle = !is_active && !is_due() && input_.key.signals == Signals{};
   }
 
   Tick& tick_;
@@ -285,7 +297,12 @@ class Recorder {
   DeferredMoves& moves_;
   Sequel sequel_;
   bool is_memoisable_;
-  Recording recording_;
+  Transition transition_;
+  Effects effects_;
+  // A bit for each mover that has moved.
+  std::uint32_t moved_ = 0;
+  // The main thread may now be ready in another cycle than before.
+  bool concerns_main_thread_ = false;
   // The stream that the main thread has started, if any.
   const Stream* started_ = nullptr;
   // Both are by side.
@@ -295,12 +312,11 @@ class Recorder {
 
 }  // namespace
 
-FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox, const TickInput& input,
-                       Memo& memo, PePacker& packer, DeferredMoves& moves) {
-  const KnownState& from = packed.known_state();
-  Recorder recorder(tick, index, from, input, packer, moves);
-  const std::span<const LinkLoad> loads = packer.unpack(tick, index, packed, inbox);
-  for (const LinkLoad load : loads) PePacker::fill(tick, load);
+FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, const SignalDetails& heard,
+                       const TickInput& input, Memo& memo, Packer& packer, DeferredMoves& moves) {
+  Recorder recorder(tick, index, packed.control(), input, packer, moves);
+  const std::span<const LinkLoad> loads = packer.unpack(tick, index, packed, {input.key.signals, heard});
+  for (const LinkLoad load : loads) Packer::fill(tick, load);
   recorder.run(loads);
   return recorder.pack(packed, memo);
 }

@@ -4,20 +4,21 @@
 // has done is read off its streams and pipes. So the memo holds no timing rule of its own.
 
 #include "tilevm/emulator/wse/memo/packing.hpp"
+#include "tilevm/emulator/wse/memo/tick_input.hpp"
 
 namespace tilevm::wse {
 
 struct FullTick {
-  // The new transition. If the tick cannot be memoised, this only leads to the PE's new state.
-  const Transition* transition = nullptr;
-  TickEnd end;
+  // Its moves and effects have been done already, so it has none.
+  Transition transition;
   SignalDetails details;
-  bool concerns_main_thread = false;
+  // As in Effects.
+  bool runs_main_thread = false;
 };
 
-// The tick's PE has this index in its band. It ends up packed again and without debts, but `packed` is left
-// to the caller, and so is running ahead.
-FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, Inbox inbox, const TickInput& input,
-                       Memo& memo, PePacker& packer, DeferredMoves& moves);
+// The tick's PE has this index in its band. It ends up packed in its new state, and without debts. Signals,
+// timers and running ahead are left to the caller.
+FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, const SignalDetails& heard,
+                       const TickInput& input, Memo& memo, Packer& packer, DeferredMoves& moves);
 
 }  // namespace tilevm::wse

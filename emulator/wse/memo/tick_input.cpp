@@ -3,6 +3,7 @@
 #include "tilevm/emulator/wse/pe/configuration.hpp"
 #include "tilevm/emulator/wse/processor/services.hpp"
 #include "tilevm/emulator/wse/run_ahead/shortcuts.hpp"
+#include "tilevm/emulator/wse/vector/host_vectors.hpp"
 #include "tilevm/isa/wse/registers.hpp"
 
 namespace tilevm::wse {
@@ -59,6 +60,36 @@ MainStep step_of_service(Pe& pe, const Operation& op) {
   }
 }
 
+using DsrWords = std::array<std::uint64_t, sizeof(Dsr) / sizeof(std::uint64_t)>;
+
+// By Dsr::holds, the bits of a DSR that are details. A scalar is data, and the descriptor that its DSR held
+// before is never read.
+constexpr auto dsr_masks = [] {
+  static_assert(std::has_unique_object_representations_v<Dsr>);
+  std::array<DsrWords, 4> masks{};
+  for (DsrWords& mask : masks) mask.fill(UINT64_MAX);
+  const Dsr of_scalar{.descriptor = std::bit_cast<Descriptor>(std::array<Word, 5>{}),
+                      .holds = Dsr::Holds{UINT8_MAX},
+                      .options = UINT32_MAX};
+  masks[static_cast<std::size_t>(Dsr::Holds::value)] = std::bit_cast<DsrWords>(of_scalar);
+  return masks;
+}();
+
+[[gnu::always_inline]] inline void describe_dsr(const Dsr& dsr, std::uint64_t* details) {
+  const auto words = std::bit_cast<DsrWords>(dsr);
+  const DsrWords& mask = dsr_masks[static_cast<std::size_t>(dsr.holds)];
+  for (std::size_t word = 0; word < words.size(); ++word) details[word] = words[word] & mask[word];
+}
+
+std::uint64_t scalar_operands_of(const Pe& pe, const Operation& op) {
+  switch (static_cast<Service>(op.condition)) {
+    case Service::get_config: return register_operand(pe, op);
+    case Service::set_config: return register_operand(pe, op) | pe.registers[op.b] << 16;
+    case Service::unblock_host: return 0;
+    default: return static_cast<std::uint16_t>(pe.registers[op.b] + op.imm);
+  }
+}
+
 }  // namespace
 
 MainStep next_step_of(Pe& pe) {
@@ -70,28 +101,50 @@ MainStep next_step_of(Pe& pe) {
   return is_scalar_access(op) ? step_of_access(pe, op) : MainStep::works_on_data;
 }
 
-void TickInput::add_instruction(Pe& pe) {
-  const Operation& op = pe.code->at(pe.pc)->operation;
-  const auto add_with_address = [&](std::uint64_t operands) { add(operands << 16 | pe.pc); };
-  switch (static_cast<Service>(op.condition)) {
-    case Service::vector:
-      add_with_address(pe.next_options | std::uint64_t{pe.next_index} << 32);
-      add_dsr(*pe.find_dsr(op.e));
-      add_dsr(*pe.find_dsr(op.a));
-      if (has_second_source(op)) add_dsr(*pe.find_dsr(op.b));
-      break;
-    case Service::get_config: return add_with_address(register_operand(pe, op));
-    case Service::set_config: return add_with_address(register_operand(pe, op) | pe.registers[op.b] << 16);
-    case Service::unblock_host: return add_with_address(0);
-    default: add_with_address(static_cast<std::uint16_t>(pe.registers[op.b] + op.imm));
+// Details of different kinds have different sizes.
+template <std::size_t size>
+[[gnu::always_inline]] inline DetailsId DetailsCache::id_of_words(
+    const std::array<std::uint64_t, size>& words) {
+  std::uint64_t sum = 0;
+#pragma unroll
+  for (const std::uint64_t word : words) sum = 3 * sum + word;
+  KnownDetails& recent = recent_[sum * 0x9e37'79b9'7f4a'7c15 >> (64 - bits)];
+  if (recent.size == size) [[likely]] {
+    std::uint64_t differences = 0;
+#pragma unroll
+    for (std::size_t word = 0; word < size; ++word) differences |= recent.words[word] ^ words[word];
+    if (differences == 0) [[likely]]
+      return recent.id;
   }
+  return (recent = memo_.intern(words)).id;
 }
 
-// A scalar is data, and the descriptor that its DSR held before is never read.
-void TickInput::add_dsr(const Dsr& dsr) {
-  static_assert(std::has_unique_object_representations_v<Dsr>);
-  const Dsr key = dsr.holds == Dsr::Holds::value ? Dsr{.holds = dsr.holds, .options = dsr.options} : dsr;
-  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, sizeof key / 8>>(key)) add(word);
+TILEVM_VECTOR_CODE DetailsId DetailsCache::id_of_vector_operation(Pe& pe, const Operation& op,
+                                                                  std::uint64_t setup) {
+  constexpr std::size_t dsr_words = DsrWords{}.size();
+  std::array<std::uint64_t, 3 * dsr_words + 2> words;
+  describe_dsr(*pe.find_dsr(op.e), words.data());
+  describe_dsr(*pe.find_dsr(op.a), &words[dsr_words]);
+  describe_dsr(*pe.find_dsr(has_second_source(op) ? op.b : op.a), &words[2 * dsr_words]);
+  words[3 * dsr_words] = setup;
+  words.back() = (pe.next_options | std::uint64_t{pe.next_index} << 32) << 16 | pe.pc;
+  return id_of_words(words);
+}
+
+DetailsId DetailsCache::id_of_step(MainStep step, Pe& pe, const PackedPe& packed) {
+  if (step == MainStep::ends_task) return id_of_words<1>({packed.served_tasks});
+  if (step != MainStep::steers) return static_cast<DetailsId>(step);
+  const Operation& op = pe.code->at(pe.pc)->operation;
+  const auto setup = reinterpret_cast<std::uintptr_t>(packed.setup);
+  if (static_cast<Service>(op.condition) == Service::vector) return id_of_vector_operation(pe, op, setup);
+  return id_of_words<2>({setup, scalar_operands_of(pe, op) << 16 | pe.pc});
+}
+
+DetailsId DetailsCache::id_of(DetailsId step, const Others& others) {
+  if (step == unknown_details) return step;
+  const auto& [west, east, south, north] = others.of_signals;
+  return id_of_words<7>(
+      {step, west, east, south, north, others.command, reinterpret_cast<std::uintptr_t>(others.setup)});
 }
 
 }  // namespace tilevm::wse

@@ -1,68 +1,76 @@
 #pragma once
 
-// All that a tick depends on besides the PE's control state. Two ticks with the same state and the same input
-// do the same, so the two are the key of a transition.
+// A tick's *input* is all that it depends on besides the PE's control state, so two ticks with the same state
+// and the same input do the same. Every input has the neighbours' signals, the wait since the PE's last tick,
+// the streams that are at their last turn, and the main thread's step. Anything else is a *detail*, such as
+// an instruction's operands or the payload of a control wavelet. In a key, one id stands for step and
+// details.
 
-#include "tilevm/emulator/wse/memo/transition.hpp"
+#include "tilevm/emulator/wse/memo/packed_pe.hpp"
 
 namespace tilevm::wse {
+
+// What the main thread does in a tick, if it is running.
+enum class MainStep : std::uint8_t {
+  // It is not due.
+  waits,
+  // It was due, but has run ahead instead.
+  has_run_ahead,
+  // The input has TaskState::served, by which the next task is chosen.
+  ends_task,
+  // Its instruction takes time and touches only data, so it matters to nothing else which one it is.
+  works_on_data,
+  // Its instruction may touch the control state, so the input has its address and operands.
+  steers,
+  // What its instruction does depends on more than an input can hold.
+  is_unmemoisable,
+};
+static_assert(static_cast<DetailsId>(MainStep::is_unmemoisable) < Memo::first_details);
 
 // What the instruction at the PE's pc amounts to. It is one of the last four MainSteps.
 MainStep next_step_of(Pe& pe);
 
-// Whether the tick's input must have the PE's whole setup.
-inline bool reaches_beyond_view(const ControlState& state, const Occasion& occasion) {
-  if (state.has_whole_setup) return false;
-  if (occasion.step == MainStep::steers) return true;
-  return occasion.signals.have_wavelet() && std::ranges::any_of(occasion.signals, [&](Signal signal) {
-           return signal.is_control() ||
-                  (signal.has_wavelet() && (state.colours_in_play >> signal.colour() & 1) == 0);
-         });
+struct TickInput {
+  TickKey key;
+  MainStep step;
+};
+
+// Whether the signals bring a wavelet for which the state's view of the setup is not enough.
+inline bool reach_beyond_view(const ControlState& state, Signals signals) {
+  return !state.has_whole_setup && signals.have_wavelet() && std::ranges::any_of(signals, [&](Signal signal) {
+    return signal.is_control() ||
+           (signal.has_wavelet() && (state.colours_in_play >> signal.colour() & 1) == 0);
+  });
 }
 
-class TickInput {
+// Gives the ids of details. It belongs to one host thread, and spares that the memo's lock for recent ones.
+class DetailsCache {
  public:
-  // `waited` is the cycles since the one from which the state counts its times. `last_turns` has a bit for
-  // each seat whose stream has only one turn left.
-  TickInput(const ControlState& state, Cycle waited, Signals signals, MainStep step = MainStep::waits,
-            std::uint8_t last_turns = 0)
-      : occasion_{signals, static_cast<std::uint16_t>(std::min<Cycle>(waited, state.longest_wait)), step,
-                  last_turns} {}
+  explicit DetailsCache(Memo& memo) : memo_(memo), recent_(std::size_t{1} << bits) {}
 
-  // Anything else is a *detail*, such as the payload of a control wavelet.
-  void add(std::uint64_t detail) {
-    details_[size_++] = detail;
-    sum_ = std::rotl(sum_, 7) + detail;
-  }
-  // Adds the address and the operands of the PE's next instruction, which must be one that steers.
-  void add_instruction(Pe& pe);
+  // For a tick whose only details are those of the main thread's step.
+  DetailsId id_of_step(MainStep step, Pe& pe, const PackedPe& packed);
 
-  const Occasion& occasion() const { return occasion_; }
-  std::span<const std::uint64_t> details() const { return {details_.data(), size_}; }
-
-  bool is_that_of(const Transition& transition) const {
-    if (transition.occasion != occasion_ || transition.details.size() != size_) return false;
-    std::uint64_t differences = 0;
-    for (std::size_t place = 0; place < size_; ++place)
-      differences |= transition.details[place] ^ details_[place];
-    return differences == 0;
-  }
-
-  std::uint32_t hash() const {
-    constexpr std::uint64_t golden = 0x9e37'79b9'7f4a'7c15;
-    const std::uint32_t rest = std::bit_cast<std::array<std::uint32_t, 3>>(occasion_).back();
-    const std::uint64_t mixed = (std::bit_cast<std::uint64_t>(occasion_.signals) + sum_) * golden;
-    return (std::rotl(mixed, 32) + rest) * golden >> 32;
-  }
+  // The details that a tick has besides those.
+  struct Others {
+    // By side, those of the signals that have one.
+    std::array<std::uint64_t, 4> of_signals{};
+    // The payload of the control wavelet that a stream is to send.
+    std::uint64_t command = 0;
+    // The whole setup, if the signals reach beyond the view.
+    const Setup* setup = nullptr;
+  };
+  DetailsId id_of(DetailsId step, const Others& others);
 
  private:
-  void add_dsr(const Dsr& dsr);
+  static constexpr unsigned bits = 12;
 
-  Occasion occasion_;
-  std::size_t size_ = 0;
-  std::uint64_t sum_ = 0;
-  // Those of four signals, a command to send, a setup, an instruction and three DSRs.
-  std::array<std::uint64_t, 4 + 1 + 1 + 1 + 3 * sizeof(Dsr) / 8> details_;
+  DetailsId id_of_vector_operation(Pe& pe, const Operation& op, std::uint64_t setup);
+  template <std::size_t size>
+  DetailsId id_of_words(const std::array<std::uint64_t, size>& words);
+
+  Memo& memo_;
+  std::vector<KnownDetails> recent_;
 };
 
 }  // namespace tilevm::wse
