@@ -32,6 +32,7 @@ constexpr std::string_view prelude = R"(
 .set MAIN_PRIORITY, 0x7e18
 .set EXCEPTION_MASK, 0x7e19
 .set MESSAGE_HEADER, 0x7e1c
+.set FILTERS, 0x7c00
 .set ROUTES, 0x7f20
 .set SWITCHES, 0x7f40
 .macro mem1d name, address, extent, stride=1, flags=0

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "tilevm/isa/wse/descriptor.hpp"
+#include "tilevm/isa/wse/registers.hpp"
 #include "tilevm/tests/wse/random_wafer.hpp"
 
 namespace tilevm::wse::testing::random_wafer {
@@ -49,6 +50,8 @@ class LatticeWriter {
   explicit LatticeWriter(std::uint32_t seed) : random_(seed), is_wse3_(seed % 2 == 1) {
     layout_.width = seed % 8 == 0 ? 33 + below(4) : 3 + below(8);
     layout_.height = seed % 8 == 0 ? 2 : 3 + below(8);
+    // A cycle of this many PEs has more ticks than the memo looks up in one go.
+    if (seed % 16 == 5) layout_.width = layout_.height = 14 + below(4);
     for (std::uint32_t phase = 1 + below(3); phase > 0; --phase) {
       phases_.emplace_back();
       for (std::uint32_t place = 0, flows = 1 + below(3); place < flows; ++place)
@@ -237,7 +240,7 @@ class LatticeWriter {
   // Work of the main thread's, beside transfers or between them.
   std::string work() {
     const std::uint32_t word = area + 640 * below(6) + 4 * below(8);
-    switch (below(22)) {
+    switch (below(27)) {
       case 0:
       case 1: return fmt::format("lw r1, zero, {}\n mul r10, r10, 69069\n xor r10, r10, r1\n", word);
       case 2: return fmt::format("sw zero, {}, r10\n", word);
@@ -284,6 +287,20 @@ class LatticeWriter {
         return "and r1, r10, 0x80\n or r1, r1, 0xff7f\n setcfg zero, EXCEPTION_MASK, r1\n udiv r1, r10, 3\n"
                "move r1, 0xffff\n setcfg zero, EXCEPTION_MASK, r1\n";
       case 17: return "and r1, r10, 0xc4\n setcfg zero, TASK_PRIORITIES, r1\n";
+      case 18:
+      case 19:
+      case 20:
+        // Reads what wavelets may change while the instruction is already waiting for its cycle.
+        return fmt::format("udiv r1, r10, 3\n getcfg r1, zero, {}\n add r10, r10, r1\n",
+                           one_in(2)
+                               ? fmt::format("SWITCHES + {}", 6 + below(std::size_t{2} * flows_))
+                               : fmt::format("FILTERS + {}", config::words_per_filter * (6 + below(2)) + 1));
+      case 21:
+        // Two tasks compete with the others, and their order depends on which have had their turn.
+        return "and r1, r10, 1\n add r1, r1, 42\n activate r1\n";
+      case 22:
+        // A wait of up to some hundred cycles.
+        return "and r1, r10, 31\n 1: sub r1, r1, 1\n jges r1, 0, 1b\n";
       default: return "";
     }
   }
@@ -332,6 +349,11 @@ class LatticeWriter {
             "count_down: sub r14, r14, 1\n jne r14, 0, 1f\n jump r12\n 1: jump r23\n";
     code += "absorb: mul r10, r10, 3\n add r10, r10, r0\n add r11, r11, r1\n jump r23\n";
     code += "tally: add r11, r11, 1\n jump r23\n";
+    for (const std::uint32_t task : {42, 43})
+      code += fmt::format(
+          "rival{0}: mul r11, r11, 5\n add r11, r11, {0}\n random16 r1\n and r1, r1, 3\n jeq r1, 0, 1f\n"
+          "and r1, r11, 1\n add r1, r1, 42\n activate r1\n 1: jump r23\n",
+          task);
 
     const Flow& first = phases_.front().front();
     if (first.is_received_by_task)
@@ -352,6 +374,8 @@ class LatticeWriter {
             setcfg zero, TIMESTAMP_CONTROL, r1
             bind.control 40, absorb
             bind.local 41, tally
+            bind.local 42, rival42
+            bind.local 43, rival43
             {})",
                         area_size, area, setup_);
     return program(code, data_ + fmt::format("mem1d command, out, 1\n .org {}", countdown));
