@@ -228,7 +228,7 @@ void PePacker::describe_wavelets(const Pe& pe, std::size_t index, Cycle since) {
   });
 }
 
-const StreamShape* Packer::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
+const StreamShape* PePacker::shape_of(const Stream& stream, Cycle since, bool drops_progress) {
   Stream shape = stream;
   shape.ready_at = time_from(since, stream.ready_at);
   for (Cycle& place : shape.queue_free_at) place = time_from(since, place);
@@ -304,7 +304,7 @@ const std::vector<LinkLoad>& PePacker::link_loads(const Tick& tick) {
   return loads;
 }
 
-void Packer::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since, const Sequel& earlier) {
+void PePacker::describe(Tick& tick, std::size_t index, PackedPe& packed, Cycle since, const Sequel& earlier) {
   const Pe& pe = tick.pe;
   state_.activity = pe.state;
   packed.set_setup(describe_setup(tick));

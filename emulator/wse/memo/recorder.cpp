@@ -12,7 +12,7 @@ constexpr Cycle far_off = 1U << 30;
 
 class Recorder {
  public:
-  Recorder(Tick& tick, std::size_t index, const ControlState& from, const TickInput& input, Packer& packer,
+  Recorder(Tick& tick, std::size_t index, const ControlState& from, const TickInput& input, PePacker& packer,
            DeferredMoves& moves)
       : tick_(tick),
         pe_(tick.pe),
@@ -50,7 +50,7 @@ class Recorder {
         is_memoisable_ && to.is_memoisable && record_setup(setup_before, *packed.setup, to);
     if (is_recorded && started_ != nullptr) record_stream_start(to);
     for (const LinkLoad load : to.link_loads) pe_.router.lanes[load.colour]->outputs[load.side]->clear();
-    Packer::clear(pe_, tick_.results);
+    PePacker::clear(pe_, tick_.results);
 
     const FullTick done{transition_, details_, effects_.runs_main_thread || !is_recorded};
     if (!is_recorded) return done;
@@ -313,10 +313,10 @@ class Recorder {
 }  // namespace
 
 FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, const SignalDetails& heard,
-                       const TickInput& input, Memo& memo, Packer& packer, DeferredMoves& moves) {
+                       const TickInput& input, Memo& memo, PePacker& packer, DeferredMoves& moves) {
   Recorder recorder(tick, index, packed.control(), input, packer, moves);
   const std::span<const LinkLoad> loads = packer.unpack(tick, index, packed, {input.key.signals, heard});
-  for (const LinkLoad load : loads) Packer::fill(tick, load);
+  for (const LinkLoad load : loads) PePacker::fill(tick, load);
   recorder.run(loads);
   return recorder.pack(packed, memo);
 }

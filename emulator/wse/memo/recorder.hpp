@@ -19,6 +19,6 @@ struct FullTick {
 // The tick's PE has this index in its band. It ends up packed in its new state, and without debts. Signals,
 // timers and running ahead are left to the caller.
 FullTick run_full_tick(Tick& tick, std::size_t index, PackedPe& packed, const SignalDetails& heard,
-                       const TickInput& input, Memo& memo, Packer& packer, DeferredMoves& moves);
+                       const TickInput& input, Memo& memo, PePacker& packer, DeferredMoves& moves);
 
 }  // namespace tilevm::wse
