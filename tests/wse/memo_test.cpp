@@ -68,6 +68,34 @@ TEST_CASE("a range filter looks at each wavelet, though the ticks are otherwise 
   CHECK(outcome.out(1, 1) == Words{20 + 21 + 22});
 }
 
+TEST_CASE("an instruction that is waiting for its cycle sees a switch that a swapped wavelet has advanced") {
+  // Rows 1 and 2 begin with one setup, and only row 2's command advances the switch of colour 1. It comes as
+  // colour 0, so both keep one control state. The divisions put it after the cycles that are never memoised.
+  const std::string sender = program(R"(udiv r1, r1, 3
+                                        pey r1
+                                        lsr r1, r1, 1
+                                        lsl r1, r1, 22
+                                        send mark, r1)",
+                                     "fabout mark, 2, 0, 1, CONTROL");
+  // The first read ends a run ahead, so that the second begins to wait while ticks are memoised.
+  const std::string reader = program(R"(udiv r1, r1, 3
+                                        getcfg r1, zero, MAIN_PRIORITY
+                                        udiv r1, r1, 3
+                                        getcfg r1, zero, SWITCHES + 1
+                                        lsr r1, r1, 13
+                                        sw zero, out, r1)");
+  const Outcome outcome =
+      run(fmt::format(".wafer 2, 4\n"
+                      ".route 0, 0..3, 0, rx=R tx=E\n"
+                      ".route 1, 0..3, 0, swap_x\n"
+                      ".route 1, 0..3, 1, rx=W tx=E pos1.tx=R swap_x\n"
+                      ".program 0\n{}\n.end_program\n.place 0, 0..3, 0\n"
+                      ".program 1\n{}\n.end_program\n.place 1, 0..3, 1\n",
+                      sender, reader));
+  CHECK(outcome.out(1, 3) == Words{0});
+  CHECK(outcome.out(1, 5) == Words{1});
+}
+
 TEST_CASE("deferred moves go round a circle of streams") {
   // The first PE sends three words, and then both pass on 200, adding 1. So a word comes back 2 greater.
   const std::string data = R"(fabout first, 2, {0}, 3
