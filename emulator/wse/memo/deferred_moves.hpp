@@ -6,6 +6,9 @@
 // a limit. If it lacks payloads for that, the movers upstream first pay as much as it needs. They owe at
 // least that much, since a wavelet cannot be taken before it has been sent.
 //
+// A cycle's effects come after all of its look-ups. So another PE may have counted one move for which its
+// wiring is not yet set.
+//
 // The payloads that have been paid into a pipe, and not yet out of it, lie in a buffer.
 
 #include "tilevm/emulator/wse/memo/packed_pe.hpp"

@@ -52,6 +52,7 @@ class Recorder {
     for (const LinkLoad load : to.link_loads) pe_.router.lanes[load.colour]->outputs[load.side]->clear();
     PePacker::clear(pe_, tick_.results);
 
+    // A tick that is not recorded may have changed what the waiting instruction depends on, as a swap does.
     const FullTick done{transition_, details_, effects_.runs_main_thread || !is_recorded};
     if (!is_recorded) return done;
     transition_.moves = moved_;

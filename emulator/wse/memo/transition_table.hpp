@@ -12,6 +12,7 @@ namespace tilevm::wse {
 // Stands for the main thread's step and the details of a tick's input (memo/tick_input.hpp).
 using DetailsId = std::uint32_t;
 // The ids end here. No transition has this one, which is for a tick whose details are not known.
+// It has a bit for each colour, so it hides the lanes at their limits, which share these bits of a key.
 inline constexpr DetailsId unknown_details = (1U << colour_count) - 1;
 
 // A control state and an input.
