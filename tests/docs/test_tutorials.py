@@ -10,6 +10,7 @@ Each tutorial's run.toml judges the results. The cycles shown only tie the page 
 compiler or a timing model changes them, read the text around them again.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -58,6 +59,9 @@ def test_tutorial(target, monkeypatch, tmp_path):
     if target == "ipu":
         for variable, folder in [("CPATH", "include"), ("LIBRARY_PATH", "lib"), ("LD_LIBRARY_PATH", "lib")]:
             monkeypatch.setenv(variable, str(PREFIX / folder), prepend=":")
+        # A host can link a library that has sanitizers only if it has them too.
+        sanitizers = re.findall(r"-fsanitize=\S+", os.environ["CXXFLAGS"])
+        monkeypatch.setenv("CCC_OVERRIDE_OPTIONS", "#" + "".join(f" +{flag}" for flag in sanitizers))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     follow(f"tutorial-{target}.md")
     assert "results are as expected" in shell("tilevm run .")[1]
