@@ -106,6 +106,8 @@ struct Action {
            (writes() || other.writes()) && !is_dropped() && !other.is_dropped() &&
            (kind != store_constant || other.kind != store_constant);
   }
+  // A read that follows an earlier phase's store of the constant does not race with another such store.
+  bool may_rewrite_for(Action reader) const { return kind == store_constant && reader.kind == use; }
 
   Kind kind = use;
   std::uint8_t size = 0;
@@ -132,10 +134,14 @@ Script random_script(std::uint32_t seed) {
     action.address = action.is_dma() ? random() % 24 * 8 : random() % 48 / action.size * action.size;
     action.delay = random() % 4 == 0 ? random() % 2000 : random() % 10;
     bool races = false;
-    for (std::size_t earlier = 0; earlier < index - index % (phases * actions); ++earlier)
-      races |= earlier / actions % phases == index / actions % phases &&
-               action.races_with(script.actions[earlier]);
-    const bool may_race = is_to_race && !script.has_race && index >= earliest_race;
+    bool is_sure_race = true;
+    for (std::size_t earlier = 0; earlier < index - index % (phases * actions); ++earlier) {
+      const Action other = script.actions[earlier];
+      if (earlier / actions % phases != index / actions % phases || !action.races_with(other)) continue;
+      races = true;
+      is_sure_race &= !action.may_rewrite_for(other) && !other.may_rewrite_for(action);
+    }
+    const bool may_race = is_to_race && is_sure_race && !script.has_race && index >= earliest_race;
     if ((races && !may_race) || (is_to_race && action.is_dropped())) continue;
     script.has_race |= races;
     script.actions[index++] = action;
