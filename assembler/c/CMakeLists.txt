@@ -11,14 +11,14 @@ tilevm_install_built(share/tilevm/clang)
 # The IPU's C++ has libc++'s headers, under the configuration in runtime/device/ipu/libcxx. tools/packages.sh unpacks
 # Debian's package, which cannot be installed beside another version of libc++.
 set(unpacked ${PROJECT_SOURCE_DIR}/.tilevm-libcxx/usr)
-find_path(TILEVM_LIBCXX __assertion_handler NO_DEFAULT_PATH
+find_path(TILEVM_LIBCXX __assertion_handler NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
   PATHS ${LLVM_INCLUDE_DIRS} ${unpacked}/lib/llvm-${LLVM_VERSION_MAJOR}/include PATH_SUFFIXES c++/v1)
 set(libcxx ${PROJECT_BINARY_DIR}/share/tilevm/libcxx)
 if(TILEVM_LIBCXX)
   file(COPY ${TILEVM_LIBCXX}/ DESTINATION ${libcxx}/include FOLLOW_SYMLINK_CHAIN
     REGEX "/v1/(__config_site|experimental|ext|.*\\.(imp|modulemap))$" EXCLUDE)
   # Debian's package has its licence here. packaging/licenses.py finds conda-forge's through this dependency.
-  find_file(TILEVM_LIBCXX_LICENSE copyright NO_DEFAULT_PATH
+  find_file(TILEVM_LIBCXX_LICENSE copyright NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH
     PATHS ${unpacked} /usr PATH_SUFFIXES share/doc/libc++-${LLVM_VERSION_MAJOR}-dev)
   if(TILEVM_LIBCXX_LICENSE)
     file(COPY_FILE ${TILEVM_LIBCXX_LICENSE} ${libcxx}/LICENSE ONLY_IF_DIFFERENT)
