@@ -13,9 +13,10 @@ namespace {
 constexpr Cycle turn_period = 12;
 // A transfer or a task that ends sooner leaves nothing to gain.
 constexpr Cycle least_stretch = 64;
-// The wait after a try that fails doubles from the first of these to the second.
+// The wait after a try that fails doubles from the first of these to the second. A try costs about as much
+// as ticking for 8 cycles, and a longer wait would lose more than that once a batch has become possible.
 constexpr Cycle least_backoff = 16;
-constexpr Cycle most_backoff = 512;
+constexpr Cycle most_backoff = 64;
 // A scan of up to this many PEs is too cheap to need rationing.
 constexpr std::uint32_t cheap_scan = 64;
 
