@@ -69,15 +69,16 @@ void compare_processes(const std::string& what, const std::string& source, const
 
 }  // namespace
 
+// The runs last about ten seconds, so that the start of MPI is a small part of them.
 void two_processes() {
   compare_processes("1,472 tiles", "ipu/filled.S", {.chip = &chip_named("mk2"), .kept_symbols = {"ballast"}},
-                    {"--cores=1472", "--workers=6", "--max-cycles=8000000"});
+                    {"--cores=1472", "--workers=6", "--max-cycles=24000000"});
   compare_processes("1,024 DPUs", "dpu/transfers.c",
-                    {.chip = &chip_named("v1A"), .definitions = {{"NR_TASKLETS", "16"}, {"ROUNDS", "1000"}}},
+                    {.chip = &chip_named("v1A"), .definitions = {{"NR_TASKLETS", "16"}, {"ROUNDS", "5000"}}},
                     {"--cores=1024"});
   compare_processes("halo exchange on 128 by 128 PEs", "wse/halo.csl",
                     {.chip = &chip_named("wse2"),
-                     .definitions = {{"width", "128"}, {"height", "128"}, {"depth", "2000"}, {"steps", "1"}}},
+                     .definitions = {{"width", "128"}, {"height", "128"}, {"depth", "2000"}, {"steps", "3"}}},
                     {});
 }
 
